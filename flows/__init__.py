@@ -1,0 +1,1 @@
+"""The ways in: Prefect flows, deployments, settings and the command line."""

@@ -1,0 +1,1 @@
+from .bars import Bars as Bars

@@ -1,0 +1,1 @@
+"""Prices: fetching, storing, checking and handing them to the models."""

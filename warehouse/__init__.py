@@ -1,0 +1,1 @@
+"""The DuckDB warehouse: schema, reading, writing and publishing."""

@@ -1,0 +1,82 @@
+"""Bringing a database up to this release's tables, views and comments."""
+
+import hashlib
+import tomllib
+from graphlib import TopologicalSorter
+from pathlib import Path
+
+import duckdb
+
+from warehouse import meta
+from warehouse.errors import InputError
+from warehouse.tables import Connection, transaction
+
+_HERE = Path(__file__).parent
+MIGRATIONS = sorted((_HERE / "migrations").glob("*.sql"))
+VERSION = len(MIGRATIONS)
+
+
+def check_version(con: Connection) -> int:
+    """Give the database's format version (0 if it is empty), and refuse one from a newer release."""
+    try:
+        version = int(meta.get(con, "version") or 0)
+    except duckdb.CatalogException:
+        return 0
+    if version > VERSION:
+        raise InputError(
+            f"this warehouse has format {version} and this release reads up to {VERSION}; "
+            "upgrade regime-warehouse"
+        )
+    return version
+
+
+def migrate(con: Connection) -> None:
+    """Apply the missing migrations. Views and comments are code, so they are remade when they differ."""
+    version = check_version(con)
+    views = {path.stem: path.read_text("utf-8") for path in sorted((_HERE / "views").glob("*.sql"))}
+    comments = [path.read_text("utf-8") for path in sorted((_HERE / "comments").glob("*.toml"))]
+    digest = hashlib.sha256(repr((views, comments)).encode()).hexdigest()
+    if version == VERSION and meta.get(con, "definitions") == digest:
+        return
+    with transaction(con):
+        for (view,) in con.execute("SELECT view_name FROM duckdb_views() WHERE NOT internal").fetchall():
+            con.execute(f"DROP VIEW {view}")
+        for migration in MIGRATIONS[version:]:
+            con.execute(migration.read_text("utf-8"))
+        _create_views(con, views)
+        _comment(con, tomllib.loads("\n".join(comments)))
+        meta.put(con, "version", str(VERSION))
+        meta.put(con, "definitions", digest)
+
+
+def _create_views(con: Connection, views: dict[str, str]) -> None:
+    def reads(query: str) -> set[str]:
+        words = query.split()
+        sources = {name for word, name in zip(words, words[1:], strict=False) if word in ("FROM", "JOIN")}
+        return {name.rstrip("),;") for name in sources} & views.keys()
+
+    for name in TopologicalSorter({name: reads(query) for name, query in views.items()}).static_order():
+        con.execute(f"CREATE VIEW {name} AS {views[name]}")
+
+
+def _comment(con: Connection, comments: dict[str, dict[str, str]]) -> None:
+    """`_` describes a table; `[any]` describes the columns that mean the same wherever they stand."""
+    relations = con.execute("""
+        SELECT table_schema, table_name, table_type = 'VIEW', list(column_name)
+        FROM information_schema.tables JOIN information_schema.columns
+            USING (table_catalog, table_schema, table_name)
+        WHERE table_catalog = current_database() GROUP BY ALL
+    """).fetchall()
+    statements = []
+    for schema, table, is_view, columns in relations:
+        name = table if schema == "main" else f"{schema}.{table}"
+        own = comments.get(name, {})
+        texts = comments["any"] | comments.get(own.get("_like", ""), {}) | own
+        targets = {f"{'VIEW' if is_view else 'TABLE'} {name}": "_"}
+        targets |= {f'COLUMN {name}."{column}"': column for column in columns}
+        statements += [
+            f"COMMENT ON {target} IS $text${texts[key]}$text$;"
+            for target, key in targets.items()
+            if key in texts
+        ]
+    con.execute("\n".join(statements))
