@@ -5,7 +5,11 @@ from pkgutil import resolve_name
 from models.protocol import Model
 
 REGISTRY: dict[str, str] = {
-    # name: "module:class"
+    "hmm": "models.regimes.hmm:Hmm",
+    "plain_hmm": "models.regimes.plain_hmm:PlainHmm",
+    "markov_chain": "models.chains.markov_chain:MarkovChainModel",
+    "random_forest": "models.regressors.ensembles:RandomForest",
+    "random_walk": "models.distributions.random_walk:RandomWalk",
 }
 
 

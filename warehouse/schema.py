@@ -3,6 +3,7 @@
 import hashlib
 import tomllib
 from graphlib import TopologicalSorter
+from itertools import pairwise
 from pathlib import Path
 
 import duckdb
@@ -52,7 +53,7 @@ def migrate(con: Connection) -> None:
 def _create_views(con: Connection, views: dict[str, str]) -> None:
     def reads(query: str) -> set[str]:
         words = query.split()
-        sources = {name for word, name in zip(words, words[1:], strict=False) if word in ("FROM", "JOIN")}
+        sources = {name for word, name in pairwise(words) if word in ("FROM", "JOIN")}
         return {name.rstrip("),;") for name in sources} & views.keys()
 
     for name in TopologicalSorter({name: reads(query) for name, query in views.items()}).static_order():
