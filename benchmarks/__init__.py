@@ -1,0 +1,1 @@
+"""Speed and quality, measured beside the usual libraries on a prices file that you supply."""
