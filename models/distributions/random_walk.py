@@ -1,0 +1,50 @@
+"""The naive baseline: no expected change, and the trailing year's volatility."""
+
+from statistics import NormalDist
+
+import numpy as np
+
+from models.arrays import Floats
+from models.bars import Bars
+from models.features import trailing_std
+from models.protocol import QUANTILES, Fit, Forecasts, Model, Rows
+
+HORIZONS = (1, 5, 21)
+# A price that has stood still for a year would otherwise get a variance of 0, which no score can take.
+MIN_VOLATILITY = 1e-6
+NORMAL_QUANTILES = np.array([NormalDist().inv_cdf(level) for level in QUANTILES])
+
+
+def random_walk_forecasts(returns: Floats, periods_per_year: int, horizon: int) -> Forecasts:
+    """The random walk's forecast after each of (T,) daily log `returns`.
+
+    Volatility and quantiles are NaN until two returns are known.
+    """
+    daily = np.maximum(trailing_std(returns, periods_per_year), MIN_VOLATILITY)
+    volatility = daily * np.sqrt(horizon)
+    return Forecasts(
+        horizon=horizon,
+        expected_return=np.zeros(len(returns)),
+        p_up=np.full(len(returns), 0.5),
+        volatility=volatility,
+        quantiles=np.outer(volatility, NORMAL_QUANTILES),
+    )
+
+
+class RandomWalkFit(Fit):
+    def predict(self, bars: Bars, start: int) -> Rows:
+        first = max(0, start + 1 - bars.periods_per_year)
+        walks = (random_walk_forecasts(bars.returns[first:], bars.periods_per_year, h) for h in HORIZONS)
+        return Rows(forecasts=[_since(walk, start - first) for walk in walks])
+
+
+def _since(forecasts: Forecasts, start: int) -> Forecasts:
+    arrays = {name: value[start:] for name, value in vars(forecasts).items() if name != "horizon"}
+    return Forecasts(forecasts.horizon, **arrays)
+
+
+class RandomWalk(Model):
+    """Baseline: no change, with normal quantiles from the trailing year's volatility."""
+
+    def fit(self, bars: Bars) -> Fit:
+        return RandomWalkFit()

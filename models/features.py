@@ -1,0 +1,53 @@
+"""Features that several models share. Each is causal: row t reads rows 0 to t and no later."""
+
+import numpy as np
+
+from models.arrays import Floats
+from models.bars import Bars
+
+# A day's high-low range averages twice its absolute return, in a random walk and nearly so in real prices.
+RANGE_PER_ABSOLUTE_RETURN = 2.0
+
+
+def exponential_average(values: Floats, half_life: float) -> Floats:
+    """Average of (T,) or (T, K) `values` down the rows, with weights that halve every `half_life` of them.
+
+    A NaN is skipped: the average stands still on that row. It is NaN before the first value.
+    """
+    import pandas as pd
+
+    average = pd.DataFrame(values).ewm(halflife=half_life, ignore_na=True).mean()
+    return average.to_numpy(copy=True).reshape(values.shape)
+
+
+def trailing_mean(values: Floats, window: int) -> Floats:
+    """Mean of the last `window` of (T,) `values`, today's included, or of as many as there are.
+
+    NaNs are left out, and a window of nothing else gives NaN.
+    """
+    import pandas as pd
+
+    return pd.Series(values).rolling(window, min_periods=1).mean().to_numpy(copy=True)
+
+
+def trailing_std(values: Floats, window: int) -> Floats:
+    """Sample standard deviation over the windows of `trailing_mean`; NaN with fewer than two values."""
+    import pandas as pd
+
+    return pd.Series(values).rolling(window, min_periods=2).std().to_numpy(copy=True)
+
+
+def high_low_range(bars: Bars) -> Floats:
+    """log(high / low), (T,). NaN where a bar has none, or where its high is not above its low."""
+    has_range = (bars.low > 0) & (bars.high > bars.low)
+    return np.log(np.divide(bars.high, bars.low, out=np.full(len(bars), np.nan), where=has_range))
+
+
+def daily_range(bars: Bars) -> Floats:
+    """`high_low_range`, (T,), or on a day without one the range that its return implies.
+
+    It is 0 on a day when nothing moved, so average or floor it before taking a log. Only the first bar
+    can be NaN.
+    """
+    measured = high_low_range(bars)
+    return np.where(np.isnan(measured), RANGE_PER_ABSOLUTE_RETURN * np.abs(bars.returns), measured)
