@@ -1,0 +1,1 @@
+"""Tree regressors that forecast from windows of bars."""
