@@ -1,0 +1,81 @@
+"""Many samples of days laid end to end, so that one call scores them all."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from models.arrays import Bools, Floats, Ints
+
+# By name: a float, or with `samples` an array (G,). NaN where a score is undefined.
+Scores = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Samples:
+    """G samples of N rows in all. None is empty.
+
+    Attributes
+    ----------
+    bounds : (G + 1,)
+        Sample g is the rows from ``bounds[g]`` up to ``bounds[g + 1]``.
+    day : (N,)
+        Number of each row's trading day, rising within a sample. A step of more than 1 is a hole.
+    scalar
+        Whether there is one sample, whose scores are wanted as plain floats.
+    """
+
+    bounds: Ints
+    day: Ints
+    scalar: bool = False
+
+    @cached_property
+    def sizes(self) -> Ints:
+        return np.diff(self.bounds)
+
+    @cached_property
+    def follows(self) -> Bools:
+        """(N,): whether the row before is in the same sample and is the trading day before."""
+        follows = np.diff(self.day, prepend=0) == 1
+        follows[self.bounds[:-1]] = False
+        return follows
+
+    def sum(self, values: NDArray[Any]) -> Floats:
+        return np.add.reduceat(values, self.bounds[:-1], dtype=float)
+
+    def mean(self, values: NDArray[Any], where: Bools | None = None) -> Floats:
+        if where is None:
+            return self.sum(values) / self.sizes
+        return ratio(self.sum(np.where(where, values, 0)), self.sum(where))
+
+    def spread(self, values: NDArray[Any]) -> NDArray[Any]:
+        """Repeat each sample's value on its rows: (G,) to (N,)."""
+        return np.repeat(values, self.sizes)
+
+    def result(self, values: Floats) -> Any:
+        return float(values[0]) if self.scalar else values
+
+    def scores(self, **scores: Floats) -> Scores:
+        return {name: self.result(values) for name, values in scores.items()}
+
+
+def aligned(samples: Samples | None, **arrays: ArrayLike) -> tuple[Samples, list[Floats]]:
+    """Check that `arrays` hold one number a row. Without `samples`, they are one run of consecutive days."""
+    columns = [np.ascontiguousarray(array, dtype=float) for array in arrays.values()]
+    if samples is None:
+        samples = Samples(np.array([0, len(columns[0])]), np.arange(len(columns[0])), scalar=True)
+    for name, column in zip(arrays, columns, strict=True):
+        if samples.scalar and not column.size:
+            raise ValueError(f"{name} is empty")
+        if column.shape != samples.day.shape:
+            raise ValueError(f"{name} must have shape {samples.day.shape}, not {column.shape}")
+    return samples, columns
+
+
+def ratio(numerator: ArrayLike, denominator: ArrayLike) -> Floats:
+    """A quotient that is NaN where the denominator is 0."""
+    return np.divide(numerator, np.where(np.equal(denominator, 0), np.nan, denominator))

@@ -1,0 +1,5 @@
+"""Scores and summaries, rewritten from the stored regimes and forecasts."""
+
+from tasks.evaluate.batches import evaluate_pending
+
+__all__ = ["evaluate_pending"]

@@ -1,0 +1,84 @@
+"""Cutting a record into the samples that are scored, and turning their scores into rows of `metrics`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from models.arrays import Bools, Ints
+from models.scores.samples import Samples, Scores
+from tasks.evaluate.record import Record, run_bounds, texts
+
+# A period's code is its place here, or the year itself.
+_NAMED = ("all", "1y", "live")
+
+
+@dataclass(frozen=True)
+class Periods:
+    """One sample for each series and period. Sample g is the record's ``rows[bounds[g]:bounds[g + 1]]``."""
+
+    record: Record
+    rows: Ints
+    bounds: Ints
+    period: Ints
+
+    @classmethod
+    def of(cls, record: Record, scored: Bools) -> Periods:
+        """A row counts in the periods of the day on which it was made."""
+        rows = np.flatnonzero(scored)
+        day = record.day[rows]
+        recent, live = rows[record.days.in_last_year[day]], rows[record["live"][rows]]
+        named = np.repeat(np.arange(len(_NAMED)), [len(rows), len(recent), len(live)])
+        period = np.concatenate((named, record.days.year[day]))
+        rows = np.concatenate((rows, recent, live, rows))
+        bounds = run_bounds(record.series[rows] * 10_000 + period)
+        return cls(record, rows, bounds, period[bounds[:-1]])
+
+    def where(self, kept: Bools) -> Periods:
+        """Keep only the record's rows that are `kept`, and the samples that still have any."""
+        kept = kept[self.rows]
+        sizes = self.samples.sum(kept).astype(int)
+        bounds = np.append(0, np.cumsum(sizes[sizes > 0]))
+        return Periods(self.record, self.rows[kept], bounds, self.period[sizes > 0])
+
+    @cached_property
+    def samples(self) -> Samples:
+        return Samples(self.bounds, self.record.day[self.rows])
+
+    @property
+    def first_rows(self) -> Ints:
+        return self.rows[self.bounds[:-1]]
+
+    def metrics(self, scores: Scores, baseline: Any, baseline_scores: Scores, suffix: str = "") -> pa.Table:
+        """One row for each defined score. `baseline` is a name, or one name a sample."""
+        record, first = self.record, self.first_rows
+        horizon = record.horizon[first]
+        # Models that share a baseline's value stand together, which halves the table on disk.
+        order = np.lexsort((self.period, horizon, record.days.symbol[record.day[first]]))
+        value = np.array([scores[name][order] for name in scores])
+        baseline_value = np.array([baseline_scores[name][order] for name in scores])
+        metric, place = np.nonzero(np.isfinite(value))
+        sample, baseline_value = order[place], baseline_value[metric, place]
+        periods, period = np.unique(self.period, return_inverse=True)
+        baselines, which = np.unique(np.broadcast_to(baseline, len(first)), return_inverse=True)
+        return pa.table(
+            record.labels(first[sample])
+            | {
+                "horizon": horizon[sample],
+                "period": texts(period[sample], list(_names(periods))),
+                "metric": texts(metric, [name + suffix for name in scores]),
+                "value": value[metric, place],
+                "baseline": texts(which[sample], baselines.tolist()),
+                "baseline_value": pa.array(baseline_value, mask=~np.isfinite(baseline_value)),
+                "n": self.samples.sizes[sample],
+            }
+        )
+
+
+def _names(periods: Ints) -> Iterator[str]:
+    return (_NAMED[period] if period < len(_NAMED) else str(period) for period in periods)

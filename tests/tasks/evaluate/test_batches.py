@@ -1,0 +1,59 @@
+import numpy as np
+import pytest
+
+from tasks.evaluate import batches, evaluate_pending
+from tests.data import sample_prices
+from tests.tasks.evaluate.rows import add_forecasts, add_prices, add_regimes, evaluate
+from warehouse import pending
+
+DERIVED = ("metrics", "leaderboard", "regime_summary", "coverage", "regime_spells", "current_forecasts")
+
+
+def derived(con):
+    return {table: con.execute(f"FROM {table} ORDER BY ALL").fetchall() for table in DERIVED}
+
+
+@pytest.fixture
+def three_symbols(con):
+    rng = np.random.default_rng(0)
+    for symbol, name, length in (("A", "sp500", 400), ("B'; --", "nasdaq", 300), ("C", "sp500", 40)):
+        bars = add_prices(con, symbol, sample_prices(name, length))
+        days = rng.permutation(length)
+        add_forecasts(con, bars, "combined", days=days, expected_return=rng.normal(0, 0.001, length))
+        add_regimes(con, bars, "hmm", rng.integers(2, size=length), days=days)
+
+
+def test_rows_depend_neither_on_the_batches_nor_on_an_earlier_evaluation(con, three_symbols, monkeypatch):
+    evaluate(con)
+    together = derived(con)
+    monkeypatch.setattr(batches, "BATCH_ROWS", 1)
+    evaluate(con)
+    assert derived(con) == together
+    assert {row[0] for row in together["metrics"]} == {"A", "B'; --", "C"}
+    assert not pending.owed(con, "evaluate")
+
+
+def test_an_interrupted_evaluation_leaves_its_debts_to_the_next(con, three_symbols, monkeypatch):
+    def interrupt(label, done, total):
+        if done == 1:
+            raise KeyboardInterrupt
+
+    evaluate(con)
+    whole = derived(con)
+    monkeypatch.setattr(batches, "BATCH_ROWS", 1)
+    pending.owe(con, ["A", "B'; --", "C"], "evaluate")
+    with pytest.raises(KeyboardInterrupt):
+        evaluate_pending(con, {}, interrupt)
+    assert list(pending.owed(con, "evaluate")) == ["B'; --", "C"]
+    evaluate_pending(con, {})
+    assert derived(con) == whole
+
+
+@pytest.mark.parametrize("tables", [("store.forecasts", "store.regimes"), ("prices", "store.days")])
+def test_scores_go_with_the_rows_or_bars_behind_them(con, three_symbols, tables):
+    evaluate(con)
+    for table in tables:
+        con.execute(f"DELETE FROM {table}")
+    evaluate(con)
+    found = derived(con)
+    assert found["metrics"] == found["leaderboard"] == found["regime_summary"] == found["coverage"] == []
