@@ -1,10 +1,14 @@
 """Prices as they arrive, from Yahoo or from a file."""
 
-from dataclasses import dataclass
+from __future__ import annotations
 
-import pandas as pd
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from warehouse.errors import InputError
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 PRICE_COLUMNS = ("open", "high", "low", "close", "adj_close", "volume")
 MAX_SYMBOL_LENGTH = 64

@@ -1,0 +1,123 @@
+"""Which calendar a symbol trades by, and recording it."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+
+import numpy as np
+
+from models.arrays import Dates
+from tasks.prices import calendars
+from tasks.prices.calendars import ALWAYS_OPEN, NEW_YORK, WEEKDAYS
+from warehouse.errors import InputError
+from warehouse.tables import Connection
+
+# Each calendar's suffixes on Yahoo and Stooq, and its indices. A market without one takes its neighbour's.
+_MARKETS = {
+    "XNYS": ".US ^GSPC ^SPX ^DJI ^IXIC ^NDX ^NYA ^OEX ^RUT ^SOX ^VIX ^VIX3M ^VIX9D ^VVIX ^VXN ^SKEW "
+    "^IRX ^FVX ^TNX ^TYX",
+    "ASEX": ".AT",
+    "BVMF": ".SA ^BVSP",
+    "XAMS": ".AS ^AEX",
+    "XASX": ".AX ^AXJO ^AORD",
+    "XBKK": ".BK",
+    "XBOM": ".BO .NS ^BSESN ^NSEI",
+    "XBRU": ".BR ^BFX",
+    "XBSE": ".RO",
+    "XBUD": ".BD",
+    "XBUE": ".BA ^MERV",
+    "XCSE": ".CO",
+    "XDUB": ".IR",
+    "XDUS": ".DU",
+    "XETR": ".DE ^GDAXI ^STOXX50E",
+    "XFRA": ".F",
+    "XHAM": ".HM",
+    "XHEL": ".HE",
+    "XHKG": ".HK ^HSI",
+    "XICE": ".IC",
+    "XIDX": ".JK ^JKSE",
+    "XIST": ".IS",
+    "XJSE": ".JO",
+    "XKLS": ".KL ^KLSE",
+    "XKRX": ".KS .KQ ^KS11",
+    "XLIS": ".LS",
+    "XLON": ".L .IL .UK ^FTSE ^FTMC",
+    "XMAD": ".MC ^IBEX",
+    "XMEX": ".MX ^MXX",
+    "XMIL": ".MI",
+    "XNZE": ".NZ ^NZ50",
+    "XOSL": ".OL",
+    "XPAR": ".PA ^FCHI",
+    "XPRA": ".PR",
+    "XSAU": ".SR",
+    "XSES": ".SI ^STI",
+    "XSGO": ".SN",
+    "XSHG": ".SS .SZ",
+    "XSTO": ".ST ^OMX",
+    "XSTU": ".SG",
+    "XSWX": ".SW ^SSMI",
+    "XTAE": ".TA",
+    "XTAI": ".TW .TWO ^TWII",
+    "XTKS": ".T .JP ^N225",
+    "XTSE": ".TO .V .CN .NE ^GSPTSE",
+    "XWAR": ".WA",
+    "XWBO": ".VI ^ATX",
+}
+_CALENDARS = {mark: calendar for calendar, marks in _MARKETS.items() for mark in marks.split()}
+_COIN = re.compile(r"[A-Z0-9]+-(USD|USDT|USDC|EUR|GBP|JPY|CAD|AUD|BTC|ETH)")
+
+
+def calendar_of_symbol(symbol: str) -> str | None:
+    """The calendar that a symbol's suffix or form gives away, if any."""
+    if symbol.endswith("=X"):
+        return WEEKDAYS
+    if _COIN.fullmatch(symbol):
+        return ALWAYS_OPEN
+    return _CALENDARS.get(symbol[symbol.rindex(".") :] if "." in symbol else symbol)
+
+
+def calendar_of_dates(dates: Dates) -> str:
+    """The calendar that ascending `dates` fit. A stray bar in five hundred is no objection."""
+    if np.mean(~np.is_busday(dates)) > 0.2:
+        return ALWAYS_OPEN
+    new_york = calendars.build_calendar(NEW_YORK, dates[0], dates[-1])
+    strays = ~new_york.is_session[(dates - new_york.days[0]).astype(np.int64)]
+    return NEW_YORK if strays.mean() <= 0.002 else WEEKDAYS
+
+
+def named_calendar(text: str) -> str:
+    """The proper name of a calendar that a user asked for."""
+    import exchange_calendars
+
+    try:
+        return exchange_calendars.resolve_alias(text.strip().upper())
+    except exchange_calendars.errors.InvalidCalendarName:
+        raise InputError(
+            f"{text!r} is not a calendar: use an exchange's MIC such as XNYS or XLON, 24/5 or 24/7"
+        ) from None
+
+
+def stored_calendars(con: Connection) -> dict[str, str]:
+    """The calendar of each symbol that has one."""
+    return dict(con.execute("SELECT symbol, calendar FROM symbols WHERE calendar IS NOT NULL").fetchall())
+
+
+def record_markets(con: Connection, markets: Mapping[str, tuple[str, str | None]]) -> None:
+    """Give existing symbols their calendar and, where it is known, their currency."""
+    names = [name for name, _ in markets.values()]
+    con.execute(
+        """UPDATE symbols SET calendar = new.calendar, timezone = new.timezone,
+            periods_per_year = new.periods, currency = coalesce(new.currency, symbols.currency)
+        FROM (SELECT unnest(?::VARCHAR[]) AS symbol, unnest(?::VARCHAR[]) AS calendar,
+            unnest(?::VARCHAR[]) AS timezone, unnest(?::INTEGER[]) AS periods,
+            unnest(?::VARCHAR[]) AS currency) AS new
+        WHERE symbols.symbol = new.symbol""",
+        [
+            list(markets),
+            names,
+            [calendars.timezone(name) for name in names],
+            [calendars.periods_per_year(name) for name in names],
+            [currency for _, currency in markets.values()],
+        ],
+    )
