@@ -1,0 +1,1 @@
+"""What the states emit: each distribution, and its part in EM."""

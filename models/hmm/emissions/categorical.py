@@ -1,0 +1,91 @@
+"""Emissions that are codes from 0 to S - 1, and their part in EM."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from models.arrays import Floats, Ints
+from models.hmm.inputs import as_probabilities, as_series
+from models.hmm.specs import Topology
+
+_TINY = 1e-12
+
+
+class Categorical:
+    """The chance of each of S symbols in each of K states.
+
+    Parameters
+    ----------
+    probabilities : (K, S)
+    """
+
+    n_mix = 1
+
+    def __init__(self, probabilities: ArrayLike) -> None:
+        self.probabilities = as_probabilities(probabilities, "probabilities", ndim=2)
+        self.n_states, self.n_symbols = self.probabilities.shape
+
+    def log_density(self, X: ArrayLike) -> Floats:
+        """(K, 1, T): the log probability of each code of X; 0 where it is missing."""
+        return _look_up(self.probabilities, _codes(as_series(X, "X"), self.n_symbols))
+
+    def sample(self, states: Ints, rng: np.random.Generator) -> Ints:
+        """(T, 1): one code from each of `states`."""
+        return rng.multinomial(1, self.probabilities[states]).argmax(axis=1)[:, None]
+
+
+class CategoricalEM:
+    """The emissions' part in EM. Its vector holds the table of probabilities."""
+
+    def __init__(self, topology: Topology, series: Floats) -> None:
+        self.shape = topology.n_states, 1
+        self._codes = _codes(series, topology.emission.n_symbols)
+        self._n_symbols = topology.emission.n_symbols or int(self._codes.max()) + 1
+        self._pseudo_count = topology.fit.pseudo_count
+        self.features = (self._codes == np.unique(self._codes)[:, None]).astype(float)
+        self.n_parameters = topology.n_states * (self._n_symbols - 1)
+
+    def initial(self, weights: Floats) -> Floats:
+        vector = np.ones(len(weights) * self._n_symbols)
+        # Clusters of codes hold no other code, and EM is slow to leave a table with near zeros.
+        self.update(vector, weights + 0.2 * weights.mean(axis=2, keepdims=True))
+        return vector
+
+    def log_density(self, vector: Floats) -> Floats:
+        return _look_up(self._table(vector), self._codes)
+
+    def update(self, vector: Floats, weights: Floats) -> float:
+        log_prior = self._pseudo_count * np.log(vector).sum()
+        for row, days in zip(self._table(vector), weights[:, 0], strict=True):
+            row[:] = np.bincount(self._codes + 1, days, self._n_symbols + 1)[1:] + self._pseudo_count
+        self.constrain(vector)
+        return log_prior
+
+    def constrain(self, vector: Floats) -> None:
+        table = self._table(np.maximum(vector, _TINY, out=vector))
+        table /= table.sum(axis=1, keepdims=True)
+
+    def sort_keys(self, vector: Floats) -> Floats:
+        return self._table(vector) @ np.arange(self._n_symbols)
+
+    def emissions(self, vector: Floats, order: Ints) -> Categorical:
+        return Categorical(self._table(vector)[order])
+
+    def _table(self, vector: Floats) -> Floats:
+        return vector.reshape(-1, self._n_symbols)
+
+
+def _codes(series: Floats, n_symbols: int | None) -> Ints:
+    """(T,): the codes, with -1 for a missing one."""
+    observed = series[~np.isnan(series)]
+    if len(series) != 1 or (observed != observed.round()).any() or (observed < 0).any():
+        raise ValueError("X must be one column of whole numbers from 0 for categorical emissions")
+    if n_symbols is not None and (observed >= n_symbols).any():
+        raise ValueError(f"X holds code {observed.max():.0f}, but n_symbols={n_symbols} counts from 0")
+    return np.where(np.isnan(series[0]), -1, series[0]).astype(np.int64)
+
+
+def _look_up(table: Floats, codes: Ints) -> Floats:
+    logs = np.zeros((len(table), 1, table.shape[1] + 1))
+    with np.errstate(divide="ignore"):
+        logs[:, 0, :-1] = np.log(table)
+    return logs.take(codes, axis=2)

@@ -1,0 +1,141 @@
+"""Fitting a hidden Markov model with a constant transition matrix."""
+
+import math
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from models.arrays import Bools, Floats, Ints
+from models.hmm.em import EM, Climb, EmissionPart, race
+from models.hmm.emissions.categorical import Categorical, CategoricalEM
+from models.hmm.emissions.mixture import Mixture
+from models.hmm.emissions.mixture_em import MixtureEM
+from models.hmm.emissions.student_em import StudentEM
+from models.hmm.export import to_hmmlearn
+from models.hmm.inputs import as_bounds, as_series
+from models.hmm.model import HMM
+from models.hmm.specs import Topology
+from models.hmm.starts import draw_starts, state_orders
+from models.hmm.transitions import ConstantTransitions
+
+_EMISSION_PARTS = {
+    "gaussian": MixtureEM,
+    "gmm": MixtureEM,
+    "student_t": StudentEM,
+    "categorical": CategoricalEM,
+}
+
+
+class Training:
+    """The checked data of one fit, and EM's winning climb on it with a constant matrix."""
+
+    def __init__(self, topology: Topology, X: ArrayLike, seed: int | None, lengths: ArrayLike | None) -> None:
+        if not isinstance(topology, Topology):
+            raise TypeError(f"topology must be a Topology, not {type(topology).__name__}")
+        if seed is not None and not (isinstance(seed, int | np.integer) and seed >= 0):
+            raise ValueError(f"seed must be a whole number from 0, not {seed!r}")
+        series = as_series(X, "X", columns=topology.emission.n_features)
+        self.topology, self.X, self.lengths = topology, series.T, lengths
+        self.n_observations = int((~np.isnan(series)).any(axis=0).sum())
+        if self.n_observations < (least := 2 * topology.n_states * topology.emission.components):
+            raise ValueError(
+                f"X has {self.n_observations} rows with data; this topology needs at least {least}"
+            )
+        emissions: EmissionPart = _EMISSION_PARTS[topology.emission.type](topology, series)
+        self.em = EM(topology, ConstantTransitions(topology), emissions, as_bounds(lengths, len(self.X)))
+        self._rng = np.random.default_rng(topology.init.seed if seed is None else seed)
+
+    @cached_property
+    def climb(self) -> Climb:
+        return race(self.em, draw_starts(self.em, self.topology, self._rng), self.topology.fit)
+
+    def order(self, emitting: Floats) -> Ints:
+        """The fitted state that takes each of the topology's names."""
+        return _lowest_first(self.em.emissions.sort_keys(emitting), self.topology.allowed)
+
+    def fitted(self) -> "FittedModel":
+        start, moving, emitting = self.em.split(self.climb.vector)
+        order = self.order(emitting)
+        transmat = moving.reshape(len(order), -1)[np.ix_(order, order)]
+        emissions = self.em.emissions.emissions(emitting, order)
+        return FittedModel(start[order], transmat, emissions, self, self.climb, self.em.n_parameters)
+
+
+class FittedModel(HMM):
+    """An `HMM` with the record of its fit.
+
+    Attributes
+    ----------
+    log_likelihood
+        Of the training data, in its own units.
+    n_parameters, bic
+        Free parameters, among which forbidden moves do not count, and the criterion: lower is better.
+    converged
+        False if EM stopped at `n_iter`.
+    history
+        EM's objective at each step of the winning start: the log-likelihood of the standardised data plus
+        the log of the priors. It never falls.
+    """
+
+    def __init__(
+        self,
+        startprob: Floats,
+        transmat: Floats,
+        emissions: Mixture | Categorical,
+        training: Training,
+        climb: Climb,
+        n_parameters: int,
+        Z: ArrayLike | None = None,
+    ) -> None:
+        super().__init__(startprob, transmat, emissions)
+        self.topology = training.topology
+        self.state_names = list(self.topology.names)
+        self.n_observations, self.n_parameters = training.n_observations, n_parameters
+        self.converged, self.history = climb.converged, np.array(climb.history)
+        self.log_likelihood = self.score(training.X, Z, lengths=training.lengths)
+        self.bic = n_parameters * math.log(self.n_observations) - 2 * self.log_likelihood
+
+    @cached_property
+    def model(self) -> Any:
+        """An hmmlearn estimator with the same parameters. None for Student-t emissions, which it lacks."""
+        spec = self.topology.emission
+        return to_hmmlearn(
+            self.startprob, self.transmat, self.emissions, spec.covariance_type, spec.type == "gmm"
+        )
+
+    def __repr__(self) -> str:
+        return (
+            f"{type(self).__name__}({self.topology.name!r}, states={self.state_names}, "
+            f"log_likelihood={self.log_likelihood:.2f}, bic={self.bic:.2f}, converged={self.converged})"
+        )
+
+
+def fit_hmm(
+    topology: Topology, X: ArrayLike, *, seed: int | None = None, lengths: ArrayLike | None = None
+) -> FittedModel:
+    """Fit a hidden Markov model by EM from several starts.
+
+    Parameters
+    ----------
+    topology
+    X : (T, D) or (T,)
+        Observations in any unit, oldest first, with NaN for missing cells. The parameters depend on all of
+        them, so only probabilities filtered from the last row on are free of look-ahead.
+    seed
+        Overrides ``topology.init.seed``.
+    lengths
+        Cuts the rows of X into independent sequences.
+    """
+    return Training(topology, X, seed, lengths).fitted()
+
+
+def _lowest_first(keys: Floats, allowed: Bools) -> Ints:
+    """Of the orders that leave the allowed moves as they are, the one that puts low keys first."""
+    rising = keys.argsort(kind="stable")
+    if (allowed[np.ix_(rising, rising)] == allowed).all():
+        return rising
+    orders = state_orders(len(keys))
+    symmetries = orders[(allowed[orders[:, :, None], orders[:, None, :]] == allowed).all(axis=(1, 2))]
+    return min(symmetries, key=lambda order: keys[order].tolist())

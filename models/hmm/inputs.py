@@ -1,0 +1,47 @@
+"""Callers' arrays, checked and laid out as the kernels want them."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from models.arrays import Floats, Ints
+
+
+def as_floats(values: ArrayLike, name: str) -> Floats:
+    """A contiguous, writable copy: any other kind of array would compile the kernels again."""
+    try:
+        return np.array(values, dtype=float, order="C")
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"{name} must be an array of numbers, with NaN for gaps: {error}") from error
+
+
+def as_series(values: ArrayLike, name: str, columns: int | None = None, rows: int | None = None) -> Floats:
+    """Turn a table of shape (T, D) or (T,) into series of shape (D, T)."""
+    table = as_floats(values, name)
+    if table.ndim not in (1, 2) or table.size == 0:
+        raise ValueError(f"{name} must have shape (T, columns) or (T,) and not be empty; got {table.shape}")
+    series = np.ascontiguousarray(table.reshape(len(table), -1).T)
+    if columns not in (None, len(series)):
+        raise ValueError(f"{name} has {len(series)} columns, but the model's n_features or Z has {columns}")
+    if rows not in (None, len(table)):
+        raise ValueError(f"{name} must have {rows} rows, one for each observation; got {len(table)}")
+    if np.isinf(series).any():
+        raise ValueError(f"{name} holds an infinite value; use NaN for a missing one")
+    return series
+
+
+def as_bounds(lengths: ArrayLike | None, n_rows: int) -> Ints:
+    """The first row of each sequence, then the number of rows."""
+    if lengths is None:
+        return np.array([0, n_rows])
+    sizes = as_floats(lengths, "lengths")
+    if sizes.ndim != 1 or (sizes < 1).any() or (sizes != sizes.round()).any() or sizes.sum() != n_rows:
+        raise ValueError(f"lengths must be positive whole numbers that sum to the {n_rows} rows of X")
+    return np.append(0, sizes.cumsum()).astype(np.int64)
+
+
+def as_probabilities(values: ArrayLike, name: str, ndim: int) -> Floats:
+    """An array whose last axis holds distributions."""
+    array = as_floats(values, name)
+    if array.ndim != ndim or not ((array >= 0).all() and (abs(array.sum(axis=-1) - 1) < 1e-5).all()):
+        raise ValueError(f"{name} must have {ndim} axes and hold probabilities that sum to 1 along the last")
+    return array

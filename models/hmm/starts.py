@@ -1,0 +1,159 @@
+"""Where EM starts: each strategy labels the days, and the labels give the first parameters."""
+
+from itertools import islice, permutations
+
+import numpy as np
+
+from models.arrays import Bools, Floats, Ints
+from models.hmm.em import EM
+from models.hmm.kernels import kernel
+from models.hmm.specs import Topology
+
+# Days that a recent level or spread averages over, in turn. With 1 the rows are clustered as they are.
+_WINDOWS = (11, 1, 41, 5, 101)
+_CLUSTERED_DAYS = 250
+_LLOYD_ROUNDS = 8
+_STAY = 0.9
+_MOST_ORDERS = 5040
+
+
+def draw_starts(em: EM, topology: Topology, rng: np.random.Generator) -> list[Floats]:
+    """One vector for each of the topology's starts."""
+    n_states, n_mix = em.emissions.shape
+    features, strategy = em.emissions.features, topology.init.strategy
+    allowed, first_state = topology.allowed, topology.first_state
+    views = [_view(features, window) for window in _WINDOWS[: topology.init.n_starts]]
+    starts = []
+    for n in range(topology.init.n_starts):
+        states = _label(views[n % len(views)], n_states, strategy, rng)
+        if not allowed.all():
+            states = _fit_to_moves(states, allowed)
+        components = states * n_mix
+        if n_mix > 1:
+            components += _split(features, states, n_mix, n % 2 == 1, rng)
+        # Every component gets a little of every day, so that none starts empty or collapsed.
+        weights = (components == np.arange(n_states * n_mix)[:, None]) + 1 / len(states)
+        matrix = _moves(states, n_states, strategy, rng).ravel()
+        em.transitions.constrain(matrix)
+        starts.append(
+            np.concatenate((first_state, matrix, em.emissions.initial(weights.reshape(n_states, n_mix, -1))))
+        )
+    return starts
+
+
+def state_orders(n_states: int) -> Ints:
+    """The ways to order the states, one a row and the present order first; all of them up to seven states."""
+    return np.array(list(islice(permutations(range(n_states)), _MOST_ORDERS)))
+
+
+def _view(features: Floats, window: int) -> Floats:
+    """Regimes of returns differ in spread, not in level, and clustering single days cannot see that."""
+    if window == 1:
+        return features
+    level = _average(features, window)
+    return np.concatenate((level, np.log(_average(abs(features - level), window) + 0.1)))
+
+
+def _label(view: Floats, n_labels: int, strategy: str, rng: np.random.Generator) -> Ints:
+    if strategy == "uniform":
+        along = rng.standard_normal(len(view)) @ view
+        return along.argsort(kind="stable").argsort() * n_labels // len(along)
+    rounds = 0 if strategy == "random" else _LLOYD_ROUNDS
+    sample = view.take(rng.integers(view.shape[1], size=_CLUSTERED_DAYS), axis=1)
+    return _nearest(view, _kmeans(sample, rng.random(n_labels), rounds))[0]
+
+
+def _split(features: Floats, states: Ints, n_mix: int, by_value: bool, rng: np.random.Generator) -> Ints:
+    """Cluster each state's days into components: side by side, or else as a core within wider tails."""
+    components = np.zeros_like(states)
+    for state in range(states.max() + 1):
+        days = np.flatnonzero(states == state)
+        if len(days):
+            view = features.take(days, axis=1)
+            if not by_value:
+                view = np.sqrt(abs(view - view.mean(axis=1, keepdims=True)).sum(axis=0, keepdims=True))
+            components[days] = _label(view, n_mix, "kmeans", rng)
+    return components
+
+
+def _count_moves(states: Ints, n_states: int) -> Ints:
+    return np.bincount(states[:-1] * n_states + states[1:], minlength=n_states**2).reshape(n_states, -1)
+
+
+def _fit_to_moves(states: Ints, allowed: Bools) -> Ints:
+    """Rename the clusters so that as many of the moves between them as possible are allowed."""
+    orders = state_orders(len(allowed))
+    kept = allowed[orders[:, :, None], orders[:, None, :]] * _count_moves(states, len(allowed))
+    return orders[kept.sum(axis=(1, 2)).argmax()][states]
+
+
+def _moves(states: Ints, n_states: int, strategy: str, rng: np.random.Generator) -> Floats:
+    """(K, K): a transition matrix, up to the scale of each row."""
+    if strategy == "data_frequencies":
+        return _count_moves(states, n_states) + 1.0
+    if strategy == "random":
+        return rng.dirichlet(np.ones(n_states), n_states)
+    stay = _STAY if strategy == "kmeans" else 0.0
+    return stay * np.eye(n_states) + (1 - stay) / n_states
+
+
+@kernel
+def _average(series: Floats, window: int) -> Floats:
+    """Centred moving averages. They span the training data only, so they give a fit no look ahead."""
+    n_series, n_days = series.shape
+    averages, sums = np.empty((n_series, n_days)), np.empty(n_days + 1)
+    sums[0] = 0.0
+    for d in range(n_series):
+        for t in range(n_days):
+            sums[t + 1] = sums[t] + series[d, t]
+        for t in range(n_days):
+            first, end = max(t - window // 2, 0), min(t + window // 2 + 1, n_days)
+            averages[d, t] = (sums[end] - sums[first]) / (end - first)
+    return averages
+
+
+@kernel
+def _nearest(points: Floats, centres: Floats) -> tuple[Ints, Floats]:
+    """For points (F, n) and centres (K, F): each point's nearest centre, and its squared distance."""
+    n_features, n_points = points.shape
+    labels, least, distance = np.empty(n_points, np.int64), np.empty(n_points), np.empty(n_points)
+    for k in range(len(centres)):
+        for n in range(n_points):
+            distance[n] = 0.0
+        for d in range(n_features):
+            centre = centres[k, d]
+            for n in range(n_points):
+                distance[n] += (points[d, n] - centre) * (points[d, n] - centre)
+        for n in range(n_points):
+            closer = (k == 0) | (distance[n] < least[n])
+            labels[n] = k if closer else labels[n]
+            least[n] = distance[n] if closer else least[n]
+    return labels, least
+
+
+@kernel
+def _kmeans(points: Floats, draws: Floats, rounds: int) -> Floats:
+    """Centres (K, F), seeded by k-means++ from K uniform draws. scikit-learn's takes longer than a whole fit."""
+    n_features, n_points = points.shape
+    centres = np.empty((len(draws), n_features))
+    for k in range(len(draws)):
+        chosen = 0
+        if k > 0:
+            distances = _nearest(points, centres[:k])[1]
+            for n in range(1, n_points):
+                distances[n] += distances[n - 1]
+            while distances[chosen] < draws[k] * distances[-1]:
+                chosen += 1
+        for d in range(n_features):
+            centres[k, d] = points[d, chosen]
+    for _ in range(rounds):
+        labels = _nearest(points, centres)[0]
+        for k in range(len(draws)):
+            for d in range(n_features):
+                count, total = 0, 0.0
+                for n in range(n_points):
+                    count += labels[n] == k
+                    total += (labels[n] == k) * points[d, n]
+                if count:
+                    centres[k, d] = total / count
+    return centres
