@@ -1,0 +1,1 @@
+"""The models that label each day with a regime."""

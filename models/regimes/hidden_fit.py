@@ -1,0 +1,116 @@
+"""A fitted HMM as the nightly sees it: hidden states, grouped under named regimes."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from models.arrays import Floats, Ints
+from models.bars import Bars
+from models.hmm import HMM, Mixture
+from models.protocol import Fit, Hindsight, Regimes, Rows, Summary, TransitionTable
+from models.regimes.labels import steady_labels
+from models.regimes.observations import LOG_RANGE, RETURN
+from models.regimes.predictive import forecast
+from models.regimes.tables import full_table, rows_to_one
+
+
+@dataclass(frozen=True)
+class HiddenFit(Fit):
+    """Rows, hindsight and tables of any HMM whose K states each belong to one of R regimes.
+
+    Attributes
+    ----------
+    ranks : (K,)
+        The regime of each hidden state.
+    read
+        Gives the HMM's observations and its covariates, or None, from bars.
+    counts : (K, K)
+        Expected moves between hidden states on the training bars.
+    known
+        The regimes' names and whatever else the fitting found out.
+    confidence
+        See `steady_labels`.
+    horizons
+        Of the forecasts, if any.
+    """
+
+    hmm: HMM
+    ranks: Ints
+    read: Callable[[Bars], tuple[Floats, Floats | None]]
+    counts: Floats
+    known: Summary
+    confidence: float = 0.0
+    horizons: Sequence[int] = ()
+
+    @cached_property
+    def _members(self) -> Floats:
+        """(K, R): 1 where the state belongs to the regime."""
+        return np.eye(len(self.known.regimes))[self.ranks]
+
+    def predict(self, bars: Bars, start: int) -> Rows:
+        observed, covariates = self.read(bars)
+        states = self.hmm.filter(observed, covariates)
+        probabilities = np.minimum(states @ self._members, 1)
+        rank = steady_labels(probabilities, self.confidence)[start:]
+
+        states = states[start:]
+        moves = self.hmm.transmat if covariates is None else self.hmm.transition_matrices(covariates[start:])
+        # The floor gives a row to a regime that today's bar has ruled out.
+        joint = np.maximum(states, 1e-300)[:, :, None] * moves
+        regimes = Regimes(rank, probabilities[start:], rows_to_one(self._by_regime(joint)))
+        if not isinstance(self.hmm.emissions, Mixture):
+            return Rows(regimes)
+        # Covariates after today are unknown, so later days move as the training days did on average.
+        later = self.hmm.transmat if covariates is None else self._usual_moves
+        tomorrow = joint.sum(axis=1)
+        return Rows(regimes, [forecast(self.hmm.emissions, later, tomorrow, days) for days in self.horizons])
+
+    def hindsight(self, bars: Bars) -> Hindsight:
+        observed, covariates = self.read(bars)
+        rank = self.ranks[self.hmm.viterbi(observed, covariates)]
+        smoothed = np.minimum(self.hmm.smooth(observed, covariates) @ self._members, 1)
+        return Hindsight(rank, smoothed[np.arange(len(rank)), rank])
+
+    def summary(self) -> Summary:
+        parameters = {"p_stay": np.diag(self._regime_moves), "modes": self._modes(), **self.known.parameters}
+        return replace(self.known, parameters=parameters)
+
+    def transition_table(self) -> TransitionTable:
+        return full_table(self.known.regimes, self._by_regime(self.counts), self._regime_moves)
+
+    def _by_regime(self, moves: Floats) -> Floats:
+        return self._members.T @ moves @ self._members
+
+    @cached_property
+    def _weighted_moves(self) -> Floats:
+        """`counts`, in which a state that was never visited still has its row."""
+        return self.counts + 1e-9 * self.hmm.transmat
+
+    @property
+    def _usual_moves(self) -> Floats:
+        return rows_to_one(self._weighted_moves)
+
+    @property
+    def _regime_moves(self) -> Floats:
+        return rows_to_one(self._by_regime(self._weighted_moves))
+
+    def _modes(self) -> Mapping[str, Any]:
+        """One entry for each component of each hidden state, as the view `fit_modes` reads them."""
+        share = self._weighted_moves.sum(axis=1) / self._weighted_moves.sum()
+        emissions = self.hmm.emissions
+        if not isinstance(emissions, Mixture):
+            return {"rank": self.ranks, "share": share}
+        modes = {
+            "rank": np.repeat(self.ranks, emissions.weights.shape[1]),
+            "share": share[:, None] * emissions.weights,
+            "mean_return": emissions.means[:, :, RETURN],
+            "volatility": np.sqrt(emissions.variances[:, :, RETURN]),
+        }
+        if emissions.dof is not None:
+            modes["dof"] = emissions.dof
+        if emissions.means.shape[2] > LOG_RANGE:
+            modes["daily_range"] = np.exp(emissions.means[:, :, LOG_RANGE])
+        return {name: values.ravel() for name, values in modes.items()}

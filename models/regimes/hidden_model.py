@@ -1,0 +1,31 @@
+"""The settings that the HMMs on returns and ranges share."""
+
+from typing import Annotated, ClassVar
+
+from pydantic import Field
+
+from models.protocol import Model
+
+RegimeCount = Annotated[int, Field(ge=2, le=5)]
+
+
+class HiddenModel(Model):
+    labels_regimes: ClassVar[bool] = True
+
+    n_states: RegimeCount | Annotated[tuple[RegimeCount, ...], Field(min_length=1)] = Field(
+        2, description="Number of regimes, 2 to 5, or a list from which each fit chooses by BIC."
+    )
+    use_range: bool = Field(True, description="Observe the high-low range beside the return.")
+    confidence: float = Field(
+        0.95,
+        ge=0,
+        lt=1,
+        description="A label stands until it is this probably wrong; 0 gives the most probable regime.",
+    )
+    stickiness: float = Field(
+        0.0, ge=0, description="Days of staying put that Baum-Welch adds to each regime's count."
+    )
+    n_starts: int = Field(2, ge=1, le=100, description="Starts of Baum-Welch, of which the best is kept.")
+    horizons: tuple[Annotated[int, Field(ge=1, le=252)], ...] = Field(
+        (1, 5, 21), description="Trading days ahead to forecast."
+    )

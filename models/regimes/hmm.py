@@ -1,0 +1,62 @@
+"""The headline regime."""
+
+from typing import Literal, Self
+
+import numpy as np
+from pydantic import Field, model_validator
+
+from models.bars import Bars
+from models.protocol import Fit, Summary
+from models.regimes.hidden_model import HiddenModel
+from models.regimes.observations import observations, training_observations
+
+
+class Hmm(HiddenModel):
+    """HMM on returns and, where there is one, the daily range."""
+
+    method: Literal["ladder", "baum_welch"] = Field(
+        "ladder",
+        description="`ladder`: seven volatility levels under the regimes. "
+        "`baum_welch`: one state a regime, by maximum likelihood.",
+    )
+    emission: Literal["student_t", "gaussian"] = Field(
+        "student_t", description="Distribution of a day within a state."
+    )
+    volatile_share: float = Field(
+        0.17, ge=0.01, le=0.5, description="Share of training days that the ladder takes as volatile."
+    )
+
+    @model_validator(mode="after")
+    def _settings_suit_the_method(self) -> Self:
+        unused = ("stickiness", "n_starts") if self.method == "ladder" else ("volatile_share",)
+        for name in unused:
+            if getattr(self, name) != Hmm.model_fields[name].default:
+                raise ValueError(f'{name} does not apply to method = "{self.method}"')
+        if self.method == "ladder" and not isinstance(self.n_states, int):
+            raise ValueError('choosing n_states by BIC needs method = "baum_welch"')
+        return self
+
+    def fit(self, bars: Bars) -> Fit:
+        from models.hmm import EmissionSpec
+        from models.regimes.baum_welch import fit_baum_welch
+        from models.regimes.hidden_fit import HiddenFit
+        from models.regimes.ladder import RANKS, fit_ladder
+        from models.regimes.tables import regime_names
+
+        emission = EmissionSpec(type=self.emission)
+        if self.method == "baum_welch":
+            return fit_baum_welch(self, bars, emission)
+        assert isinstance(self.n_states, int)
+        observed = training_observations(bars, self.use_range)
+        hmm, n_parameters = fit_ladder(bars, observed, emission, self.volatile_share)
+        log_likelihood = hmm.score(observed)
+        bic = n_parameters * np.log(len(observed)) - 2 * log_likelihood
+        return HiddenFit(
+            hmm,
+            ranks=np.array(RANKS[self.n_states]),
+            read=lambda bars: (observations(bars, observed.shape[1]), None),
+            counts=hmm.expect(observed)[1],
+            known=Summary(regime_names(self.n_states), {}, log_likelihood, bic, converged=True),
+            confidence=self.confidence,
+            horizons=self.horizons,
+        )
