@@ -23,7 +23,8 @@ RANKS = {
 }
 _LEVELS, _FIRST_VOLATILE = 7, 4
 _STEP = np.log(1.25)  # between the ranges of neighbouring levels
-_HALF_LIFE = 3
+_HALF_LIFE, _HALF_LIFE_OF_RETURNS = 3, 7  # an absolute return is a noisier range
+_LEAST_DOF = 3  # nearer to 2, the variance is all in the far tails
 _PRIOR_DAYS = 5  # hold a level that was seldom visited in its place on the ladder
 
 
@@ -33,33 +34,49 @@ def fit_ladder(
     """Fit to training `bars` and their `observed` (T, D). Gives the HMM and its number of parameters."""
     has_return = np.isfinite(observed[:, RETURN])
     observed = observed[has_return]
-    path, levels = _levels(_smoothed_log_range(daily_range(bars)[has_return]), volatile_share)
-
-    # Every level has the same shape of distribution, at its own scale.
-    scale, shift = np.ones((_LEVELS, observed.shape[1])), np.zeros((_LEVELS, observed.shape[1]))
-    scale[:, RETURN] = np.exp(levels)
-    shift[:, RETURN] = observed[:, RETURN].mean()
-    shift[:, LOG_RANGE:] = levels[:, None]
-    topology = Topology(n_states=1, emission=emission, init=InitSpec(n_starts=1), fit=FitSpec(tol=0.01))
-    shape = fit_hmm(topology, (observed - shift[path]) / scale[path])
-    unit = shape.emissions
-    assert isinstance(unit, Mixture)
-    shift[:, LOG_RANGE:] += unit.means[0, 0, LOG_RANGE:]
-    emissions = Mixture(
-        np.ones((_LEVELS, 1)),
-        shift[:, None],
-        unit.covariances * scale[:, None, :, None] * scale[:, None, None, :],
-        None if unit.dof is None else np.repeat(unit.dof, _LEVELS),
+    if observed.shape[1] > LOG_RANGE:
+        smoothed, surrounding = _smoothed_log_ranges(daily_range(bars)[has_return], _HALF_LIFE)
+    else:
+        smoothed, surrounding = _smoothed_log_ranges(np.abs(observed[:, RETURN]), _HALF_LIFE_OF_RETURNS)
+    path, levels = _levels(smoothed, volatile_share)
+    hmm = HMM(
+        np.full(_LEVELS, 1 / _LEVELS),
+        _counted_moves(path),
+        _emissions(observed, surrounding, levels, emission),
     )
-    hmm = HMM(np.full(_LEVELS, 1 / _LEVELS), _counted_moves(path), emissions)
-    return hmm, shape.n_parameters + _LEVELS**2
+    return hmm, _LEVELS**2 + 2 * observed.shape[1] + (emission.type == "student_t")
 
 
-def _smoothed_log_range(ranges: Floats) -> Floats:
-    """Centred on each training day, which may see the training days after it."""
-    both_ways = exponential_average(np.column_stack([ranges, ranges[::-1]]), _HALF_LIFE)
-    smoothed = (both_ways[:, 0] + both_ways[::-1, 1]) / 2
-    return np.log(np.maximum(smoothed, 1e-3 * smoothed.mean()))
+def _smoothed_log_ranges(ranges: Floats, half_life: float) -> tuple[Floats, Floats]:
+    """Averages of the training days on both sides of each, (T,): with the day itself, and without."""
+    forward, backward = exponential_average(np.column_stack([ranges, ranges[::-1]]), half_life).T
+    before, after = np.pad(forward, (1, 0), "edge"), np.pad(backward, (1, 0), "edge")[::-1]
+    averages = np.array([before[1:] + after[:-1], before[:-1] + after[1:]]) / 2
+    smoothed, surrounding = np.log(np.maximum(averages, 1e-3 * ranges.mean()))
+    return smoothed, surrounding
+
+
+def _emissions(observed: Floats, surrounding: Floats, levels: Floats, emission: EmissionSpec) -> Mixture:
+    """One shape of distribution, at each level's scale.
+
+    It is measured against the `surrounding` days' log range: a day would explain away its own surprise.
+    """
+    drift = observed[:, RETURN].mean()
+    topology = Topology(n_states=1, emission=emission, init=InitSpec(n_starts=1), fit=FitSpec(tol=0.01))
+    shape = fit_hmm(topology, (observed[:, RETURN] - drift) / np.exp(surrounding)).emissions
+    assert isinstance(shape, Mixture)
+    dof = None if shape.dof is None else np.full(_LEVELS, max(shape.dof[0], _LEAST_DOF))
+
+    means = np.full((_LEVELS, observed.shape[1]), drift)
+    scales = np.empty_like(means)
+    scales[:, RETURN] = shape.covariances.item() * np.exp(2 * levels)
+    if observed.shape[1] > LOG_RANGE:
+        surprise = observed[:, LOG_RANGE] - surrounding
+        means[:, LOG_RANGE] = levels + np.nanmean(surprise)
+        scales[:, LOG_RANGE] = np.nanvar(surprise) * (1 if dof is None else 1 - 2 / dof)
+    return Mixture(
+        np.ones((_LEVELS, 1)), means[:, None], scales[:, None, :, None] * np.eye(means.shape[1]), dof
+    )
 
 
 def _levels(log_range: Floats, volatile_share: float) -> tuple[Ints, Floats]:

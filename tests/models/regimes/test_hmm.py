@@ -84,7 +84,7 @@ def test_steadying_the_label_leaves_the_probabilities_alone(bars):
     ],
 )
 def test_more_regimes_rise_in_volatility_from_calm_to_volatile(bars, n_states, names):
-    fit = Hmm(n_states=n_states).fit(bars)
+    fit = Hmm(n_states=n_states, confidence=0).fit(bars)
     rank = fit.predict(bars, 1).regimes.rank
     assert fit.summary().regimes == names
     assert (np.diff([bars.returns[1:][rank == k].std() for k in range(n_states)]) > 0).all()
