@@ -7,3 +7,11 @@ class InputError(ValueError):
 
 class RunError(RuntimeError):
     """The work could not be done. The published warehouse is as it was."""
+
+
+def describe(error: BaseException) -> str:
+    """Any error as one line."""
+    if isinstance(error, KeyboardInterrupt):
+        return "interrupted"
+    text = " ".join(str(error).split())
+    return text if isinstance(error, InputError | RunError) else f"{type(error).__name__}: {text}"

@@ -4,8 +4,8 @@ from warehouse.tables import Connection
 
 
 def get(con: Connection, key: str) -> str | None:
-    row = con.execute("SELECT value FROM store.meta WHERE key = ?", [key]).fetchone()
-    return row[0] if row else None
+    # No parameter: binding one makes DuckDB import pandas, which `regimes sql` has no time for.
+    return dict(con.execute("SELECT key, value FROM store.meta").fetchall()).get(key)
 
 
 def put(con: Connection, key: str, value: str) -> None:

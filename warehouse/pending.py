@@ -10,7 +10,7 @@ from typing import Literal
 
 from warehouse.tables import Connection
 
-Step = Literal["encode", "hindsight", "evaluate", "publish", "report"]
+Step = Literal["encode", "fill", "evaluate", "publish", "report"]
 
 
 def prices_changed(con: Connection, since: Mapping[str, date]) -> None:
@@ -19,7 +19,7 @@ def prices_changed(con: Connection, since: Mapping[str, date]) -> None:
         "INSERT INTO store.pending SELECT unnest(?::VARCHAR[]), 'encode', unnest(?::DATE[])",
         [list(since), list(since.values())],
     )
-    owe(con, list(since), "hindsight", "evaluate", "publish", "report")
+    owe(con, list(since), "fill", "evaluate", "publish", "report")
 
 
 def owe(con: Connection, symbols: Sequence[str], *steps: Step) -> None:

@@ -53,3 +53,12 @@ def delete_symbols(con: Connection, table: str, symbols: Sequence[str]) -> None:
 def column(con: Connection, query: str, parameters: Sequence[object] = ()) -> list[Any]:
     """The first column of a query's answer."""
     return [row[0] for row in con.execute(query, parameters).fetchall()]
+
+
+def literal(text: object) -> str:
+    """Quote text for the few statements, such as ATTACH, that take no parameters."""
+    return "'" + str(text).replace("'", "''") + "'"
+
+
+def identifier(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'

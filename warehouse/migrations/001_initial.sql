@@ -9,6 +9,7 @@ CREATE TABLE store.pending (symbol VARCHAR NOT NULL, step VARCHAR NOT NULL, sinc
 CREATE TABLE runs (
     run_id INTEGER NOT NULL,
     command VARCHAR NOT NULL,
+    arguments VARCHAR NOT NULL,
     status VARCHAR NOT NULL,
     started_at TIMESTAMPTZ NOT NULL,
     finished_at TIMESTAMPTZ,
@@ -158,7 +159,7 @@ CREATE TABLE store.skips (
     symbol VARCHAR NOT NULL,
     model VARCHAR NOT NULL,
     date DATE NOT NULL,
-    settings_hash VARCHAR NOT NULL,
+    settings_hash VARCHAR,
     reason VARCHAR NOT NULL
 );
 

@@ -1,0 +1,79 @@
+"""Building small warehouses without Prefect, and comparing them."""
+
+import pandas as pd
+
+from models.registry import FORECASTER, HEADLINE, REGISTRY, model_type
+from tasks.engine import catalog
+from tasks.engine.fill import fill
+from tasks.engine.pool import Pool
+from tasks.engine.requests import Backfill, Nightly
+from tasks.evaluate import evaluate_pending
+from tasks.prices.encode import encode_pending
+from tasks.prices.importing import import_series
+from tasks.prices.series import PriceSeries
+from tasks.symbols import tracked
+from warehouse.database import connect
+from warehouse.record import late_bars
+
+RECORD = ("model_regimes", "forecasts", "regime_probabilities", "regime_transitions")
+
+
+def default_models(*names):
+    return {name: model_type(name)() for name in names or REGISTRY}
+
+
+class Warehouse:
+    """The engine on a database in memory, or on the connection given."""
+
+    def __init__(self, models=None, con=None, **prices):
+        self.con = con or connect()
+        self.models = models or default_models()
+        self.run_id = 0
+        if prices:
+            self.load(**prices)
+
+    def next_run(self):
+        self.run_id += 1
+        catalog.register(self.con, self.models, HEADLINE, FORECASTER)
+        return self.run_id
+
+    def load(self, replace=False, **prices):
+        series = [PriceSeries(symbol, bars.reset_index(drop=True)) for symbol, bars in prices.items()]
+        import_series(self.con, series, self.next_run(), replace=replace)
+        encode_pending(self.con, self.run_id)
+        return self
+
+    def fill(self, request, pool=None):
+        self.filled = fill(self.con, tracked(self.con), self.models, request, self.next_run(), pool or Pool())
+        return self
+
+    def nightly(self, history_years=0, pool=None):
+        return self.fill(Nightly(history_years, late_bars(self.con)), pool)
+
+    def backfill(self, start, end=None, pool=None, **options):
+        return self.fill(Backfill(start.date(), end and end.date(), **options), pool)
+
+    def evaluate(self):
+        evaluate_pending(self.con, self.models)
+        return self
+
+    def query(self, sql, *parameters):
+        return self.con.execute(sql, parameters).fetchall()
+
+    def rows(self, **options):
+        return rows(self.con, **options)
+
+
+def rows(con, through="9999-01-01", ignore=("run_id",), tables=RECORD):
+    """Whole tables in a fixed order, for comparing."""
+    frames = {}
+    for table in tables:
+        frame = con.execute(f"FROM {table} ORDER BY ALL").df().drop(columns=list(ignore), errors="ignore")
+        frames[table] = frame[frame["date"] <= through].reset_index(drop=True) if "date" in frame else frame
+    return frames
+
+
+def assert_same_rows(some, others):
+    assert any(len(frame) for frame in some.values())
+    for table, frame in some.items():
+        pd.testing.assert_frame_equal(frame, others[table], check_exact=True, obj=table)

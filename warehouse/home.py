@@ -1,0 +1,51 @@
+"""Where everything lives."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from platformdirs import user_data_path
+
+
+@dataclass(frozen=True)
+class Home:
+    """A folder with one warehouse. Users touch its top level; `pipeline/` is the pipeline's own."""
+
+    root: Path
+
+    @classmethod
+    def find(cls, given: Path | None = None) -> "Home":
+        root = given or os.environ.get("REGIMES_HOME") or user_data_path("regime-warehouse", appauthor=False)
+        return cls(Path(root).expanduser().resolve())
+
+    @property
+    def published(self) -> Path:
+        return self.root / "market.duckdb"
+
+    @property
+    def settings(self) -> Path:
+        return self.root / "regimes.toml"
+
+    @property
+    def report(self) -> Path:
+        return self.root / "report"
+
+    @property
+    def rescued(self) -> Path:
+        return self.root / "rescued"
+
+    @property
+    def demo(self) -> "Home":
+        return Home(self.root / "demo")
+
+    @property
+    def private(self) -> Path:
+        return self.root / "pipeline"
+
+    @property
+    def working(self) -> Path:
+        return self.private / "working.duckdb"
+
+    @property
+    def has_warehouse(self) -> bool:
+        return self.working.exists() or self.published.exists()

@@ -1,0 +1,72 @@
+"""The private database, which one writer at a time holds under a file lock."""
+
+import logging
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import datetime
+
+import duckdb
+from filelock import FileLock, Timeout
+
+from warehouse import notes
+from warehouse.database import connect
+from warehouse.home import Home
+from warehouse.published import open_published
+from warehouse.schema import check_version
+from warehouse.tables import Connection
+
+log = logging.getLogger("regimes")
+
+
+@contextmanager
+def write_lock(home: Home, purpose: str) -> Iterator[None]:
+    """Wait for the lock, saying for whom. It dies with its process, and one process may take it twice."""
+    home.private.mkdir(parents=True, exist_ok=True)
+    lock = FileLock(home.private / "write.lock", is_singleton=True)
+    try:
+        lock.acquire(timeout=0.5)
+    except Timeout:
+        log.warning("Waiting for %s", notes.read(home, "writer").get("who", "another writer"))
+        lock.acquire()
+    try:
+        if lock.lock_counter == 1:
+            pid = notes.this_process()["pid"]
+            notes.write(
+                home, "writer", {"who": f"{purpose} (process {pid}, since {datetime.now():%H:%M:%S})"}
+            )
+        yield
+    finally:
+        lock.release()
+
+
+@contextmanager
+def open_working(home: Home, purpose: str) -> Iterator[Connection]:
+    """Lock and open the working database."""
+    with write_lock(home, purpose):
+        if home.working.exists():
+            with duckdb.connect(home.working, read_only=True) as untouched:
+                check_version(untouched)
+        else:
+            _create(home)
+        with connect(home.working) as con:
+            yield con
+
+
+@contextmanager
+def peek(home: Home, purpose: str) -> Iterator[Connection]:
+    """Like `open_working`, for checking a request: where there is no warehouse, none is created."""
+    with open_working(home, purpose) if home.has_warehouse else connect() as con:
+        yield con
+
+
+def _create(home: Home) -> None:
+    """Start from the published file if there is one, which is how a backup is restored."""
+    draft = home.private / "creating.duckdb"
+    for leftover in home.private.glob("creating.duckdb*"):
+        leftover.unlink()
+    if home.published.exists():
+        open_published(home).close()
+        shutil.copyfile(home.published, draft)
+    connect(draft).close()
+    draft.replace(home.working)
