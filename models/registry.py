@@ -11,6 +11,8 @@ REGISTRY: dict[str, str] = {
     "random_forest": "models.regressors.ensembles:RandomForest",
     "random_walk": "models.distributions.random_walk:RandomWalk",
 }
+HEADLINE = "hmm"
+FORECASTER = "random_forest"
 
 
 def model_type(name: str) -> type[Model]:

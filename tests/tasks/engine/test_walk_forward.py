@@ -1,0 +1,82 @@
+"""The promises of the engine, over every default model."""
+
+import numpy as np
+import pytest
+
+from models.registry import REGISTRY
+from tasks.engine.pool import Pool
+from tests.data import sample_prices
+from tests.warehouses import RECORD, Warehouse, assert_same_rows
+
+PRICES = sample_prices(last=420)
+DAY = PRICES["date"].tolist()
+START, CUT = DAY[-130], DAY[-40]
+EVERYTHING = (*RECORD, "fits", "regimes_hindsight", "transitions")
+
+
+@pytest.fixture(scope="module")
+def whole():
+    return Warehouse(A=PRICES).backfill(START)
+
+
+def test_every_model_writes_every_day(whole):
+    days = whole.query(
+        """SELECT model, count(DISTINCT date)
+        FROM (SELECT model, date FROM model_regimes UNION ALL SELECT model, date FROM forecasts) GROUP BY model"""
+    )
+    assert dict(days) == dict.fromkeys(REGISTRY, 130)
+    assert whole.filled.failed == {}
+
+
+def test_no_fit_has_seen_a_bar_after_its_rows(whole):
+    assert whole.query("SELECT count(*) FROM model_regimes WHERE trained_through > date") == [(0,)]
+    assert whole.query(
+        "SELECT count(*) FROM forecasts WHERE trained_through > date OR target_date <= date"
+    ) == [(0,)]
+
+
+def test_cutting_off_later_bars_changes_no_earlier_row(whole):
+    cut = Warehouse(A=PRICES[PRICES["date"] <= CUT]).backfill(START)
+    tables = (*RECORD, "encodings")
+    assert_same_rows(cut.rows(tables=tables), whole.rows(through=CUT, tables=tables))
+
+
+def test_altering_later_bars_changes_no_earlier_row(whole):
+    altered = PRICES.copy()
+    later = altered["date"] > CUT
+    noise = np.exp(np.random.default_rng(0).normal(0, 0.05, (later.sum(), 1)).cumsum(axis=0))
+    altered.loc[later, ["open", "high", "low", "close", "adj_close", "volume"]] *= noise
+    assert_same_rows(Warehouse(A=altered).backfill(START).rows(through=CUT), whole.rows(through=CUT))
+
+
+def test_the_order_of_ranges_changes_no_row(whole):
+    pieces = Warehouse(A=PRICES).backfill(DAY[-20]).backfill(DAY[-100], DAY[-90]).backfill(START)
+    assert_same_rows(pieces.rows(tables=EVERYTHING), whole.rows(tables=EVERYTHING))
+
+
+def test_neither_workers_nor_other_symbols_change_a_row(whole):
+    pair = Warehouse(A=PRICES, B=sample_prices("nasdaq", last=420)).backfill(START, pool=Pool(workers=2))
+    of_a = {
+        table: frame[frame["symbol"] == "A"].reset_index(drop=True) for table, frame in pair.rows().items()
+    }
+    assert_same_rows(of_a, whole.rows())
+
+
+def test_three_nightlies_equal_a_daily_backfill_and_a_run_that_catches_up():
+    nightly, late = (Warehouse(A=PRICES[:-3]).nightly() for _ in range(2))
+    for end in (-2, -1, None):
+        nightly.load(A=PRICES[:end]).nightly()
+    late.load(A=PRICES).nightly()
+    assert_same_rows(late.rows(tables=EVERYTHING), nightly.rows(tables=EVERYTHING))
+
+    replayed = Warehouse(A=PRICES).backfill(DAY[-4], refit="daily")
+    options = {"tables": EVERYTHING, "ignore": ("run_id", "origin")}
+    assert_same_rows(replayed.rows(**options), nightly.rows(**options))
+
+
+def test_running_twice_changes_nothing():
+    warehouse = Warehouse(A=PRICES).nightly(history_years=0.1)
+    before = warehouse.rows(ignore=(), tables=EVERYTHING)
+    assert warehouse.nightly(history_years=0.1).filled.fits == 0
+    assert warehouse.backfill(DAY[-10]).filled.fits == 0
+    assert_same_rows(warehouse.rows(ignore=(), tables=EVERYTHING), before)
