@@ -3,9 +3,13 @@ import os
 import pytest
 from hypothesis import settings
 
+from flows.server import prefect_server
+from tests.commands import User
+from tests.yahoo.fixture import redirected_yahoo, yahoo  # noqa: F401
 from warehouse.database import connect
+from warehouse.home import Home
 
-os.environ.update(DO_NOT_TRACK="1", PREFECT_SERVER_ANALYTICS_ENABLED="false")
+os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("seeded")
@@ -16,3 +20,32 @@ def con():
     """An empty warehouse in memory."""
     with connect() as connection:
         yield connection
+
+
+@pytest.fixture(scope="session")
+def prefect_env(tmp_path_factory):
+    """The variables that lead to one Prefect server, shared since it takes seconds to start."""
+    before = dict(os.environ)
+    for name in ("PREFECT_API_URL", "PREFECT_HOME"):
+        os.environ.pop(name, None)
+    with prefect_server(Home(tmp_path_factory.mktemp("prefect"))) as server:
+        variables = {name: os.environ[name] for name in ("PREFECT_API_URL", "PREFECT_HOME")}
+        os.environ.clear()
+        os.environ.update(before)
+        server.wait()
+        yield variables
+
+
+@pytest.fixture
+def user(tmp_path, prefect_env, yahoo):  # noqa: F811
+    return User(tmp_path, **prefect_env)
+
+
+@pytest.fixture(scope="session")
+def demo(tmp_path_factory):
+    """A new user who has run the demo, with no Prefect server at hand. What it printed is in `output`."""
+    with redirected_yahoo() as stand_in:
+        user = User(tmp_path_factory.mktemp("demo"))
+        user.output = user("demo")
+        assert stand_in.requests == []
+    return user

@@ -1,0 +1,22 @@
+"""Checks of a request that the flows and the command line share."""
+
+from collections.abc import Sequence
+from datetime import date
+
+from tasks.prices.series import clean_symbol
+from warehouse.errors import InputError
+
+
+def check_range(start: date, end: date | None) -> None:
+    if end is not None and end < start:
+        raise InputError(f"the dates are reversed: --from {start} is after --to {end}")
+
+
+def typed_symbols(words: Sequence[str]) -> list[str]:
+    """Symbols as people type them. A list or a file's name would otherwise be tracked as one symbol."""
+    for word in words:
+        if "," in word:
+            raise InputError(f"{word!r} looks like several symbols; separate them with spaces")
+        if word.lower().endswith((".txt", ".csv", ".parquet", ".xlsx")):
+            raise InputError(f"{word} looks like a file; use `regimes add --file` or `regimes import`")
+    return [clean_symbol(word) for word in words]

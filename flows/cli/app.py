@@ -1,0 +1,187 @@
+"""The commands and their options."""
+
+from dataclasses import dataclass, field
+from datetime import date
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Argument, Context, Exit, Option, Typer
+
+from flows.cli.logs import set_up_logging
+from warehouse.errors import InputError
+from warehouse.home import Home
+
+app = Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+
+
+@dataclass
+class Options:
+    home: Home = field(default_factory=Home.find)
+    verbose: bool = False
+
+
+options = Options()
+
+
+def _day(text: str) -> date:
+    try:
+        return date.fromisoformat(text)
+    except ValueError:
+        raise InputError(f"{text!r} is not a date; write it as 2024-01-31") from None
+
+
+Symbols = Annotated[list[str] | None, Argument(metavar="[SYMBOL]...", show_default=False)]
+ListFile = Annotated[Path | None, Option("--file", "-f", help="A file that lists symbols.")]
+Verbose = Annotated[bool, Option("--verbose", "-v", help="Show Prefect's logs, and tracebacks.")]
+
+
+@app.callback(invoke_without_command=True)
+def start(
+    context: Context,
+    home: Annotated[
+        Path | None, Option(help="The warehouse's folder. Default: REGIMES_HOME, else your data folder.")
+    ] = None,
+    demo: Annotated[bool, Option("--demo", help="Work on the warehouse that `regimes demo` made.")] = False,
+    verbose: Verbose = False,
+    version: Annotated[bool, Option("--version", help="Print the version.")] = False,
+) -> None:
+    """Nightly market regimes and forecasts in DuckDB. New here? Try `regimes demo`."""
+    if version:
+        from importlib.metadata import version as installed
+
+        print(installed("regime-warehouse"))
+        raise Exit
+    if context.invoked_subcommand is None:
+        print(context.get_help())
+        raise Exit
+    found = Home.find(home)
+    if found.root.exists() and not found.root.is_dir():
+        raise InputError(f"the home {found.root} is a file; name a folder")
+    options.home = found.demo if demo and context.invoked_subcommand != "demo" else found
+    _set_verbose(verbose)
+
+
+def _set_verbose(verbose: bool) -> None:
+    options.verbose |= verbose
+    set_up_logging(options.verbose)
+
+
+@app.command()
+def demo(verbose: Verbose = False) -> int:
+    """Run the whole nightly offline, on real index prices."""
+    from flows.cli.running import run_demo
+
+    _set_verbose(verbose)
+    return run_demo(options.home)
+
+
+@app.command()
+def run(
+    symbols: Symbols = None,
+    fetch: Annotated[bool, Option(help="Fetch from Yahoo, or use the stored prices.")] = True,
+    verbose: Verbose = False,
+) -> int:
+    """The nightly: fetch, fill missing days, refit, score, publish.
+
+    A new symbol is tracked from then on. With no symbols, all tracked ones are run.
+    """
+    from flows.cli.running import run_nightly
+
+    _set_verbose(verbose)
+    return run_nightly(options.home, symbols or [], fetch)
+
+
+@app.command()
+def backfill(
+    start: Annotated[date, Option("--from", parser=_day, metavar="DATE", help="First day, as 2024-01-31.")],
+    symbols: Symbols = None,
+    end: Annotated[
+        date | None, Option("--to", parser=_day, metavar="DATE", help="Last day. Default: the newest bar.")
+    ] = None,
+    model: Annotated[
+        list[str] | None, Option(metavar="NAME", help="Only this model; may be repeated.")
+    ] = None,
+    refit: Annotated[
+        Literal["daily", "weekly", "monthly", "quarterly", "yearly"] | None,
+        Option(help="How often to refit. Default: quarterly, and yearly for trees."),
+    ] = None,
+    replace: Annotated[
+        bool, Option("--replace", help="Redo stored rows too; live ones are archived.")
+    ] = False,
+    dry_run: Annotated[bool, Option("--dry-run", help="Only say what would be done.")] = False,
+    verbose: Verbose = False,
+) -> int:
+    """Replay a range of days as it would have looked then."""
+    from flows.cli.running import run_backfill
+
+    _set_verbose(verbose)
+    return run_backfill(options.home, symbols or [], model or [], start, end, refit, replace, dry_run)
+
+
+@app.command("import")
+def import_(
+    files: Annotated[list[Path], Argument(metavar="FILE...", show_default=False)],
+    symbol: Annotated[str | None, Option(help="Default: from the file's content, else its name.")] = None,
+    replace: Annotated[bool, Option("--replace", help="Replace stored prices that disagree.")] = False,
+    date_format: Annotated[
+        str | None, Option(help="Such as %d/%m/%Y, where the dates are ambiguous.")
+    ] = None,
+    decimal: Annotated[str | None, Option(help="The decimal mark, where the numbers are ambiguous.")] = None,
+    encoding: Annotated[str | None, Option(help="The text encoding, if it is not UTF-8.")] = None,
+    sheet: Annotated[str | None, Option(help="The sheet of a workbook.")] = None,
+    calendar: Annotated[str | None, Option(help="Trading calendar, such as XLON or 24/7.")] = None,
+) -> None:
+    """Load daily prices from CSV, Parquet or xlsx files."""
+    from flows.cli.editing import import_files
+
+    reading = {
+        "symbol": symbol,
+        "date_format": date_format,
+        "decimal": decimal,
+        "encoding": encoding,
+        "sheet": sheet,
+    }
+    import_files(options.home, files, reading, replace, calendar)
+
+
+@app.command()
+def add(symbols: Symbols = None, file: ListFile = None) -> None:
+    """Track Yahoo symbols; the next run fetches them."""
+    from flows.cli.editing import add_symbols
+
+    add_symbols(options.home, symbols or [], file)
+
+
+@app.command()
+def remove(
+    symbols: Symbols = None,
+    file: ListFile = None,
+    purge: Annotated[bool, Option("--purge", help="Delete their prices, regimes and forecasts too.")] = False,
+) -> None:
+    """Stop tracking symbols. Their rows stay unless --purge."""
+    from flows.cli.editing import remove_symbols
+
+    remove_symbols(options.home, symbols or [], file, purge)
+
+
+@app.command()
+def sql(
+    query: Annotated[str | None, Argument(show_default=False)] = None,
+    format: Annotated[Literal["table", "csv", "json"], Option(help="How to print the answer.")] = "table",
+    file: Annotated[Path | None, Option("--file", "-f", help="Read the query from a file.")] = None,
+    attach: Annotated[
+        list[Path] | None, Option(help="Your own DuckDB file, readable under its name: mine.duckdb as mine.")
+    ] = None,
+) -> None:
+    """Query the warehouse, read-only. Interactive without a query."""
+    from flows.cli.sql import run_sql
+
+    run_sql(options.home, query, file, format, attach or [])
+
+
+@app.command()
+def status() -> int:
+    """Last run, current regimes and open problems. Exits 1 when stale or failed."""
+    from flows.cli.status import show_status
+
+    return show_status(options.home)

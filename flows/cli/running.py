@@ -1,0 +1,125 @@
+"""`regimes run`, `backfill` and `demo`: the commands that run a flow."""
+
+import os
+import signal
+import sys
+import time
+from collections.abc import Sequence
+from datetime import date
+from typing import Any
+
+from flows import steps
+from flows.checks import check_range, typed_symbols
+from flows.cli import DONE, SOME_FAILED
+from flows.cli.summary import own_command, print_forecasts, print_problems, print_regimes
+from flows.cli.terminal import count, print_table, progress_bar, some
+from flows.errors import SomeSymbolsFailed
+from flows.server import prefect_server
+from flows.settings import load_settings
+from models.protocol import Refit
+from tasks import symbols as symbol_list
+from tasks.engine.fill import dry_run
+from tasks.engine.requests import Backfill
+from tasks.runs import Run, note_state
+from warehouse.errors import RunError
+from warehouse.home import Home
+from warehouse.published import open_published
+from warehouse.working import peek, write_lock
+
+_DEMO_QUERY = "SELECT symbol, date, regime, since, p_volatile FROM current_regimes"
+
+
+def run_nightly(home: Home, symbols: Sequence[str], fetch: bool) -> int:
+    named = typed_symbols(symbols)
+    load_settings(home)
+    with peek(home, "regimes run") as con:
+        symbol_list.choose(con, named, fetch)
+    run = _run_flow(home, "run", symbols=named, fetch=fetch)
+    if run.stale:
+        print(f"Warning: prices are out of date for {some(run.stale)}", file=sys.stderr)
+    return _conclude(home, run)
+
+
+def run_backfill(
+    home: Home,
+    symbols: Sequence[str],
+    models: Sequence[str],
+    start: date,
+    end: date | None,
+    refit: Refit | None,
+    replace: bool,
+    dry: bool,
+) -> int:
+    check_range(start, end)
+    named = typed_symbols(symbols)
+    chosen_models = load_settings(home).choose_models(models)
+    with peek(home, "regimes backfill") as con:
+        chosen = symbol_list.choose(con, named, fetch=True)
+        if dry:
+            counts = dry_run(con, chosen, chosen_models, Backfill(start, end, refit, replace))
+            rows = ([name, f"{todo.fits:,}", f"{todo.rows:,}"] for name, todo in counts.items())
+            print_table(["model", "fits", "symbol-days"], rows, numeric=[False, True, True])
+            if bare := symbol_list.without_prices(con, chosen):
+                print(f"\nNot counted, and fetched first: {some(bare)}")
+            print("\nDry run: nothing was changed.")
+            return DONE
+    run = _run_flow(
+        home,
+        "backfill",
+        start=start,
+        end=end,
+        symbols=named,
+        models=list(models),
+        refit=refit,
+        replace=replace,
+    )
+    return _conclude(home, run)
+
+
+def run_demo(users_home: Home) -> int:
+    from flows.cli.editing import store_series
+    from tasks.prices.samples import sample_series
+
+    home = users_home.demo
+    os.environ.pop("REGIMES_NOTIFY", None)
+    print("Running the nightly on the S&P 500 and the NASDAQ Composite, 1999 to 2018.", flush=True)
+    store_series(home, sample_series(), replace=True)
+    code = _conclude(home, _run_flow(home, "run", fetch=False))
+    print(f'Try:       {own_command().removesuffix(" --demo")} --demo sql "{_DEMO_QUERY}"')
+    return code
+
+
+def _run_flow(home: Home, command: str, **parameters: Any) -> Run:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    started = time.monotonic()
+    # The lock comes first, so that a waiting command holds no server of its own.
+    with write_lock(home, f"regimes {command}"), progress_bar() as show, prefect_server(home) as server:
+        show("Starting Prefect", 0, 0)
+        from flows.pipeline import backfill, nightly
+
+        try:
+            server.wait()
+        except RunError as error:
+            note_state(home, command, "failed", str(error))
+            raise
+        steps.progress.set(show)
+        try:
+            run = nightly(**parameters) if command == "run" else backfill(**parameters)
+        except SomeSymbolsFailed as partly:
+            run = partly.run
+    work = f"{count(run.bars_written, 'new bar')}, {count(run.fits, 'fit')}, {count(run.rows_written, 'row')}"
+    done = work if run.bars_written or run.fits else "nothing new"
+    print(f"{count(len(run.symbols), 'symbol')}: {done} ({time.monotonic() - started:.0f} s)")
+    return run
+
+
+def _conclude(home: Home, run: Run) -> int:
+    with open_published(home) as con:
+        if run.command == "run":
+            print_regimes(con, run.symbols)
+            print_forecasts(con, run.symbols)
+        print_problems(con, load_settings(home), run.symbols)
+    for symbol, reason in sorted(run.failed.items()):
+        print(f"Failed: {symbol}: {reason}", file=sys.stderr)
+    print(f"\nWarehouse: {home.published}")
+    return SOME_FAILED if run.failed else DONE

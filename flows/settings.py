@@ -1,0 +1,149 @@
+"""Settings: `regimes.toml` in the home folder, overridden by `REGIMES_*` variables."""
+
+import os
+import re
+import tomllib
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+from difflib import get_close_matches
+from functools import cached_property
+from typing import Any
+from zoneinfo import ZoneInfo
+
+from cronsim import CronSim, CronSimError
+from pydantic import BaseModel, Field, SecretStr, ValidationError, field_validator
+from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict, SettingsError
+
+from models.protocol import Model
+from models.registry import FORECASTER, HEADLINE, REGISTRY, model_type
+from warehouse.errors import InputError
+from warehouse.home import Home
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="REGIMES_", env_nested_delimiter="__", extra="forbid")
+
+    history_years: float = Field(
+        5,
+        ge=0,
+        le=200,
+        description="How far a new symbol is replayed, back from its newest bar; 0 is that bar only.",
+    )
+    workers: int | None = Field(
+        None, ge=1, le=256, description="Processes that fit models. Unset: one per core, up to 8."
+    )
+    dask_address: str | None = Field(
+        None, description="A Dask scheduler to fit on, in place of local workers."
+    )
+    schedule: str = Field("30 20 * * *", description="When `serve` starts the nightly, as a cron line.")
+    timezone: ZoneInfo = Field(ZoneInfo("America/New_York"), description="The time zone of `schedule`.")
+    port: int | None = Field(
+        None, ge=1, le=65535, description="Loopback port of the Prefect server. Unset: 4200, or any free one."
+    )
+    headline: str = Field(HEADLINE, description="The model behind `regimes` and `current_regimes`.")
+    forecaster: str = Field(FORECASTER, description="The model behind `current_forecasts`.")
+    report: bool = Field(True, description="Whether runs refresh the HTML report.")
+    notify: SecretStr | None = Field(
+        None,
+        description="Where regime changes and failures go: an Apprise URL, or a Prefect block as `type/name`.",
+    )
+    models: dict[str, dict[str, Any]] = Field({}, description="One table per model; see below.")
+
+    @classmethod
+    def settings_customise_sources(
+        cls,
+        settings_cls: type[BaseSettings],
+        init_settings: PydanticBaseSettingsSource,
+        env_settings: PydanticBaseSettingsSource,
+        dotenv_settings: PydanticBaseSettingsSource,
+        file_secret_settings: PydanticBaseSettingsSource,
+    ) -> tuple[PydanticBaseSettingsSource, ...]:
+        return env_settings, init_settings
+
+    @field_validator("schedule")
+    @classmethod
+    def _is_cron(cls, line: str) -> str:
+        try:
+            CronSim(line, datetime.now())
+        except CronSimError as error:
+            raise ValueError(f'{line!r} is not a cron line such as "30 20 * * *" ({error})') from None
+        return line
+
+    @cached_property
+    def enabled_models(self) -> dict[str, Model]:
+        tables: dict[str, dict[str, Any]] = {name: {} for name in REGISTRY} | self.models
+        built = {name: _build_model(name, table) for name, table in tables.items()}
+        return {name: model for name, model in built.items() if model is not None}
+
+    def choose_models(self, names: Sequence[str]) -> dict[str, Model]:
+        for name in names:
+            if name not in self.enabled_models:
+                raise InputError(_unknown("model", name, self.enabled_models, list_all=True))
+        return {name: model for name, model in self.enabled_models.items() if name in names or not names}
+
+
+class _Choice(BaseModel):
+    """The two keys of a model's table that are not the model's own."""
+
+    type: str
+    enabled: bool = True
+
+
+def load_settings(home: Home) -> Settings:
+    """Read and check everything now, so that a mistake stops a command before it changes anything."""
+    try:
+        written = tomllib.loads(home.settings.read_text("utf-8-sig")) if home.settings.exists() else {}
+        for key in written.keys() - Settings.model_fields.keys():
+            raise InputError(_unknown("key", key, Settings.model_fields))
+        settings = Settings(**written)
+        models = settings.enabled_models
+        labellers = [name for name, model in models.items() if model.labels_regimes]
+        if settings.headline not in labellers:
+            raise InputError(
+                f"headline: {_unknown('regime model', settings.headline, labellers, list_all=True)}"
+            )
+        if settings.forecaster not in models and "forecaster" in settings.model_fields_set:
+            raise InputError(f"forecaster: {_unknown('model', settings.forecaster, models, list_all=True)}")
+    except ValidationError as error:
+        raise InputError(f"{_source(home)}: {_explain(error)}") from None
+    except (InputError, SettingsError, tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
+        raise InputError(f"{_source(home)}: {error}") from None
+    return settings
+
+
+def _build_model(name: str, table: dict[str, Any]) -> Model | None:
+    if not re.fullmatch(r"[\w.-]{1,40}", name):
+        raise InputError(
+            f"{name!r} cannot name a model: use up to 40 letters, digits, dots, dashes and underscores"
+        )
+    own = {key: value for key, value in table.items() if key not in _Choice.model_fields}
+    try:
+        choice = _Choice.model_validate({"type": name, **table})
+        if choice.type not in REGISTRY:
+            unknown = _unknown("model", choice.type, REGISTRY, list_all=True)
+            raise InputError(f"[models.{name}]: {unknown}; a new name needs one of these as its `type`")
+        kind = model_type(choice.type)
+        for key in own.keys() - kind.model_fields.keys():
+            raise InputError(f"[models.{name}]: {_unknown('key', key, kind.model_fields, list_all=True)}")
+        model = kind.model_validate(own)
+    except ValidationError as error:
+        raise InputError(f"[models.{name}]: {_explain(error)}") from None
+    return model if choice.enabled else None
+
+
+def _source(home: Home) -> str:
+    variables = sorted(name for name in os.environ if name.startswith("REGIMES_") and name != "REGIMES_HOME")
+    return " or ".join([str(home.settings)] * home.settings.exists() + variables)
+
+
+def _explain(error: ValidationError) -> str:
+    """The first fault, without the value, which could be a secret."""
+    first = error.errors()[0]
+    where = ".".join(map(str, first["loc"]))
+    return f"{where}{': ' * bool(where)}{first['msg'].removeprefix('Value error, ')}"
+
+
+def _unknown(kind: str, name: str, known: Iterable[str], list_all: bool = False) -> str:
+    close = get_close_matches(name, list(known), n=1)
+    hint = f"did you mean {close[0]}?" if close and not list_all else f"choose from {', '.join(known)}"
+    return f"unknown {kind} {name!r}; {hint}"

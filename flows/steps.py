@@ -1,0 +1,110 @@
+"""The steps that the flows and commands are made of, each on an open session. None of them knows Prefect."""
+
+import logging
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass
+
+import loky
+
+from flows.settings import Settings, load_settings
+from models.protocol import Model
+from tasks import symbols as symbol_list
+from tasks.engine import catalog
+from tasks.engine.fill import fill
+from tasks.engine.pool import Pool
+from tasks.engine.requests import Backfill, Nightly
+from tasks.progress import Progress, silent
+from tasks.runs import Run, close_row, logged_run
+from warehouse import pending
+from warehouse.home import Home
+from warehouse.publish import publish as publish_file
+from warehouse.tables import Connection
+from warehouse.working import open_working
+
+log = logging.getLogger("regimes")
+
+# Flow parameters travel to the Prefect server, so the command line hands over its progress bars here.
+progress: ContextVar[Progress] = ContextVar("progress", default=silent)
+
+_MOST_WORKERS = 8  # by default; each holds about 300 MB
+
+
+@dataclass
+class Session:
+    """The locked warehouse, its settings and the run in progress."""
+
+    home: Home
+    settings: Settings
+    con: Connection
+    run: Run
+
+
+@contextmanager
+def session(home: Home, command: str, arguments: str = "") -> Iterator[Session]:
+    settings = load_settings(home)
+    with open_working(home, f"regimes {command}") as con, logged_run(con, home, command, arguments) as run:
+        yield Session(home, settings, con, run)
+
+
+def track(s: Session, named: Sequence[str], fetch: bool) -> None:
+    """Settle the run's symbols. New ones are tracked from now on."""
+    s.run.symbols = symbol_list.choose(s.con, named, fetch)
+    symbol_list.add(s.con, s.run.symbols)
+    register_models(s)
+
+
+def register_models(s: Session) -> None:
+    catalog.register(s.con, s.settings.enabled_models, s.settings.headline, s.settings.forecaster)
+
+
+def fetch(s: Session, models: Mapping[str, Model], only_missing: bool = False) -> None:
+    """Fetch the run's Yahoo symbols and those that the models read."""
+    others = catalog.other_symbols(models)
+    symbol_list.add(s.con, others, track=False)
+    wanted = symbol_list.from_yahoo(s.con, [*s.run.symbols, *others])
+    if only_missing:
+        wanted = symbol_list.without_prices(s.con, wanted)
+    if wanted:
+        from tasks.yahoo import fetch_prices
+
+        fetched = fetch_prices(s.con, wanted, s.run.run_id, s.home.private / "yahoo", progress.get())
+        s.run.bars_written += fetched.bars_written
+        s.run.failed |= fetched.failed
+
+
+def encode(s: Session) -> None:
+    """Check new prices and encode them."""
+    from tasks.prices.encode import encode_pending
+
+    encode_pending(s.con, s.run.run_id, progress.get())
+
+
+def check_freshness(s: Session) -> None:
+    from tasks.prices.staleness import note_stale
+
+    s.run.stale = note_stale(s.con, s.run.symbols, s.run.run_id)
+
+
+def fit(s: Session, models: Mapping[str, Model], request: Nightly | Backfill) -> None:
+    """Fill the missing regimes and forecasts."""
+    pool = Pool(s.settings.workers or min(loky.cpu_count(), _MOST_WORKERS), s.settings.dask_address)
+    filled = fill(s.con, s.run.symbols, models, request, s.run.run_id, pool, progress.get())
+    s.run.fits, s.run.rows_written = filled.fits, filled.rows
+    s.run.failed = filled.failed | s.run.failed
+
+
+def evaluate(s: Session) -> None:
+    """Score the record and summarise it."""
+    if pending.owed(s.con, "evaluate"):
+        from tasks.evaluate import evaluate_pending
+
+        evaluate_pending(s.con, s.settings.enabled_models, progress.get())
+
+
+def publish(s: Session) -> None:
+    """Close the run's row, so that the published file holds it, and swap that file in."""
+    pending.owe(s.con, list(s.run.failed), "publish", "report")
+    close_row(s.con, s.run, s.run.status, s.run.message)
+    s.run.published = publish_file(s.con, s.home)

@@ -1,0 +1,94 @@
+"""Running the `regimes` command as a user does."""
+
+import os
+import subprocess
+import sys
+import time
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import duckdb
+import psutil
+
+from models.registry import REGISTRY
+
+PROGRAM = Path(sys.executable).with_name("regimes")
+
+
+def only_models(*names):
+    """Settings that turn off all other models, to keep a test quick."""
+    return "".join(f"[models.{name}]\nenabled = false\n" for name in REGISTRY if name not in names)
+
+
+def wait_for(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "gave up waiting"
+        time.sleep(0.05)
+    return value
+
+
+def have_ended(processes):
+    def has_ended(process):
+        with suppress(psutil.NoSuchProcess):
+            return not process.is_running() or process.status() == psutil.STATUS_ZOMBIE
+        return True
+
+    return all(map(has_ended, processes))
+
+
+class User:
+    """Someone with a home, in a folder whose own modules have the same names as ours."""
+
+    def __init__(self, folder, **env):
+        self.folder, self.home, self.env = folder, folder / "home", env
+        for name in ("flows", "tasks", "models", "warehouse"):
+            (folder / f"{name}.py").write_text("raise SystemExit('the wrong module was imported')")
+
+    def configure(self, text):
+        self.home.mkdir(exist_ok=True)
+        (self.home / "regimes.toml").write_text(text)
+        return self
+
+    def options(self):
+        inherited = {
+            name: value for name, value in os.environ.items() if not name.startswith(("REGIMES_", "PREFECT_"))
+        }
+        return {
+            "cwd": self.folder,
+            "env": inherited | {"REGIMES_HOME": str(self.home), **self.env},
+            "text": True,
+        }
+
+    def __call__(self, *arguments, exits=0, input=""):
+        command = [PROGRAM, *map(str, arguments)]
+        done = subprocess.run(command, input=input, capture_output=True, timeout=600, **self.options())
+        assert done.returncode == exits, done.stdout + done.stderr
+        assert "Traceback" not in done.stderr, done.stderr
+        return done
+
+    @contextmanager
+    def starts(self, *arguments):
+        """A command in the background. `process.output()` gives what it has printed so far."""
+        log = self.folder / f"output-{time.monotonic_ns()}.txt"
+        with log.open("w") as output:
+            process = subprocess.Popen(
+                [PROGRAM, *map(str, arguments)], stdout=output, stderr=output, **self.options()
+            )
+        process.output = log.read_text
+        try:
+            yield process
+        finally:
+            process.kill()
+            process.wait()
+
+    def imports(self, symbol, prices, *options):
+        prices.to_csv(self.folder / "prices.csv", index=False)
+        return self("import", "prices.csv", "--symbol", symbol, *options)
+
+    def connect(self):
+        return duckdb.connect(self.home / "market.duckdb", read_only=True)
+
+    def query(self, sql):
+        with self.connect() as con:
+            return con.execute(sql).fetchall()

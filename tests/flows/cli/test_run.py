@@ -1,0 +1,83 @@
+"""The nightly and a backfill through the command, Prefect and yfinance."""
+
+import httpx
+
+from tests.commands import only_models
+from tests.data import sample_prices
+
+PRICES = sample_prices(last=330)
+QUICK = "history_years = 0.1\n" + only_models("hmm", "random_walk")
+
+
+def test_a_symbol_is_fetched_whole_then_by_increments_while_a_reader_holds_the_file(user, yahoo):
+    user.configure(QUICK)
+    listing = yahoo.list("BRK-B", PRICES[:-1])
+    assert "1 symbol: 329 new bars" in user("run", "brk-b").stdout
+
+    listing.prices = PRICES
+    with user.connect() as reader:
+        done = user("run")
+        assert str(reader.execute("SELECT max(date) FROM regimes").fetchone()[0]) == "2018-12-28"
+    assert "1 new bar, 2 fits" in done.stdout
+    assert done.stderr == "Warning: prices are out of date for BRK-B\n"
+    assert yahoo.asked("BRK-B") == ["whole", "recent"]
+    assert user.query("SELECT date::VARCHAR FROM current_regimes") == [("2018-12-31",)]
+    assert user.query("SELECT command, status, bars_written FROM runs") == [
+        ("run", "completed", 329),
+        ("run", "completed", 1),
+    ]
+
+    published = (user.home / "market.duckdb").read_bytes()
+    assert "nothing new" in user("run").stdout
+    assert (user.home / "market.duckdb").read_bytes() == published
+
+
+def test_one_bad_symbol_does_not_stop_the_rest(user, yahoo):
+    user.configure(QUICK)
+    yahoo.list("GOOD", PRICES)
+    assert "Failed: O'B*D*: " in user("run", "GOOD", "O'B*D*", exits=3).stderr
+    assert user.query("SELECT DISTINCT symbol FROM regimes") == [("GOOD",)]
+    assert user.query("SELECT symbol FROM data_issues WHERE kind = 'fetch_failed'") == [("O'B*D*",)]
+    assert "Last run: partial" in user("status", exits=1).stdout
+    artifacts = httpx.post(f"{user.env['PREFECT_API_URL']}/artifacts/filter", trust_env=False).json()
+    assert any("## Failures\n- O'B\\*D\\*: " in artifact["data"] for artifact in artifacts)
+
+    user("remove", "O'B*D*")
+    assert "Failed" not in user("status", exits=1).stdout
+
+
+def test_backfill_fetches_only_what_is_missing_and_a_dry_run_nothing(user, yahoo):
+    user.configure(QUICK).imports("MINE", PRICES)
+    yahoo.list("NEW", PRICES)
+    request = ["backfill", "MINE", "NEW", "--from", "2018-12-17", "--to", "2018-12-21", "--model", "hmm"]
+    assert "hmm        1             5" in user(*request, "--dry-run").stdout
+    assert yahoo.requests == []
+    user(*request)
+    assert {request.symbol for request in yahoo.requests} == {"NEW"}
+    assert user.query("SELECT symbol, origin, count(*) FROM regimes GROUP BY ALL ORDER BY ALL") == [
+        ("MINE", "replay", 5),
+        ("NEW", "replay", 5),
+    ]
+    assert user.query("SELECT DISTINCT model FROM fits") == [("hmm",)]
+
+
+def test_a_refused_file_changes_nothing(user):
+    user.imports("A", PRICES)
+    before = (user.home / "market.duckdb").read_bytes()
+    PRICES.assign(close=PRICES["close"] * 2, adj_close=PRICES["close"] * 2).to_csv(
+        user.folder / "A.csv", index=False
+    )
+    [line] = user("import", "A.csv", exits=2).stderr.splitlines()
+    assert "--replace" in line
+    assert (user.home / "market.duckdb").read_bytes() == before
+
+
+def test_symbols_are_added_from_a_list_and_removed_with_or_without_their_rows(user):
+    (user.folder / "list.txt").write_text("# mine\n^gspc\nEURUSD=X\n")
+    user("add", "--file", "list.txt")
+    user.imports("A", PRICES)
+    user("remove", "A", "^GSPC")
+    assert user.query("SELECT symbol FROM current_regimes") == [("EURUSD=X",)]
+    assert user.query("SELECT count(*) FROM prices") == [(330,)]
+    user("remove", "A", "--purge")
+    assert user.query("SELECT symbol FROM prices UNION FROM (SELECT symbol FROM encodings)") == []

@@ -1,0 +1,51 @@
+import pytest
+
+from flows.settings import load_settings
+from warehouse.errors import InputError
+from warehouse.home import Home
+
+
+@pytest.fixture
+def load(tmp_path):
+    def load(text):
+        (tmp_path / "regimes.toml").write_text(text, encoding="utf-8")
+        return load_settings(Home(tmp_path))
+
+    return load
+
+
+def test_variables_override_the_file_key_by_key(load, monkeypatch):
+    monkeypatch.setenv("REGIMES_HISTORY_YEARS", "0")
+    monkeypatch.setenv("REGIMES_MODELS__HMM__TRAIN_YEARS", "4")
+    settings = load("\ufeffhistory_years = 2\nworkers = 3\n[models.hmm]\nn_states = 3")
+    hmm = settings.enabled_models["hmm"]
+    assert (settings.history_years, settings.workers, hmm.train_years, hmm.n_states) == (0, 3, 4, 3)
+
+
+def test_a_new_name_adds_a_configuration_and_one_can_be_turned_off(load):
+    models = load(
+        '[models.hmm3]\ntype = "hmm"\nn_states = 3\n[models.random_walk]\nenabled = false'
+    ).enabled_models
+    assert (models["hmm"].n_states, models["hmm3"].n_states) == (2, 3)
+    assert "random_walk" not in models
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("workers = 0", "workers: Input should be greater than or equal to 1"),
+        ("workers = two", "line 1"),
+        ('schedule = "at night"', "not a cron line"),
+        ('timezone = "Mars/Olympus"', "timezone"),
+        ('headline = "random_walk"', "unknown regime model 'random_walk'"),
+        ("[models.hmm]\nenabled = false", "headline"),
+        ("[models.hmm]\nstates = 3", "unknown key 'states'"),
+        ("[models.hmm]\nn_states = 0", "n_states"),
+        ("[models.mine]\nn_states = 3", "`type`"),
+        ('[models."a b"]\ntype = "hmm"', "cannot name a model"),
+    ],
+)
+def test_a_mistake_is_named(load, text, cause):
+    with pytest.raises(InputError, match=cause) as error:
+        load(text)
+    assert "\n" not in str(error.value)
