@@ -1,0 +1,37 @@
+# Each target sets up what it needs in .venv. Only Python 3.11 to 3.13 and make are required.
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python --constraint constraints.txt
+
+.PHONY: install demo test lint
+
+install: .venv/.installed
+
+demo: .venv/.installed
+	@$(BIN)/regimes demo
+
+test: .venv/.installed-test .venv/duckdb1
+	$(BIN)/pytest --numprocesses 2 --dist loadgroup
+
+lint: .venv/.installed-test .venv/.installed-lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+$(BIN)/uv:
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt uv
+
+.venv/.installed: pyproject.toml constraints.txt | $(BIN)/uv
+	@echo "Installing into .venv"
+	@$(INSTALL) --editable .
+	@touch $@
+
+.venv/.installed-%: .venv/.installed
+	@$(INSTALL) --editable '.[$*]'
+	@touch $@
+
+# The oldest client that the published file is tested with.
+.venv/duckdb1: | $(BIN)/uv
+	@$(BIN)/uv pip install --quiet --python $(BIN)/python --target $@ duckdb==1.1.3
