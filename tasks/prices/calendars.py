@@ -65,7 +65,7 @@ def store_calendar(con: Connection, name: str, first: np.datetime64, last: np.da
 
     start, end = _span(first, last)
     removed = column(con, "DELETE FROM store.calendar_days WHERE calendar = ? RETURNING date", [name])
-    start = np.datetime64(min([start.item(), *removed]))
+    start = np.array([start, *removed], "datetime64[D]").min()
     # The last stored day needs a next session too.
     calendar = _build(name, start, end + 31)
     kept = calendar.days <= end

@@ -7,7 +7,7 @@ import numpy as np
 from models.arrays import Bools, Floats
 from models.bars import Bars
 from tasks.prices.actions import Actions, splits
-from tasks.prices.quotes import Quotes
+from tasks.prices.quotes import CLOSE, Quotes
 
 UNIT = 100.0
 # A move this close to a hundredfold, in logs, is pence mistaken for pounds with a day's trading on top.
@@ -57,7 +57,7 @@ def clean(quotes: Quotes, actions: Actions) -> Cleaned:
         volume=np.where(volume < 0, np.nan, volume),
         basis=_later_splits(quotes, actions) / scale,
     )
-    non_positive = (quotes.values[:3] <= 0).any(axis=0)
+    non_positive = np.asarray((quotes.values[:CLOSE] <= 0).any(axis=0))
     return Cleaned(bars, unit_steps != 0, high_below_low, non_positive, stray_close | stray_open)
 
 

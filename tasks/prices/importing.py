@@ -14,7 +14,7 @@ from tasks.prices.markets import (
     stored_calendars,
 )
 from tasks.prices.quotes import BATCH, NO_QUOTES, Quotes, read_quotes
-from tasks.prices.series import PriceSeries
+from tasks.prices.series import PRICE_COLUMNS, PriceSeries
 from tasks.prices.splicing import splice
 from tasks.prices.writing import Update, write_updates
 from warehouse import pending
@@ -92,7 +92,7 @@ def _import(
 
 def _finished(series: PriceSeries, calendar: str | None) -> tuple[str, Quotes]:
     """The series' calendar, and its bars whose sessions have closed."""
-    quotes = Quotes.from_frame(series.bars)
+    quotes = Quotes.from_columns(series.bars["date"].to_numpy(), [series.bars[name] for name in PRICE_COLUMNS])
     quotes = quotes[quotes.dates <= clock.today() + 1]
     if len(quotes):
         calendar = calendar or calendar_of_dates(quotes.dates)

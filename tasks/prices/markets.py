@@ -105,6 +105,8 @@ def stored_calendars(con: Connection) -> dict[str, str]:
 
 def record_markets(con: Connection, markets: Mapping[str, tuple[str, str | None]]) -> None:
     """Give existing symbols their calendar and, where it is known, their currency."""
+    if not markets:
+        return
     names = [name for name, _ in markets.values()]
     con.execute(
         """UPDATE symbols SET calendar = new.calendar, timezone = new.timezone,

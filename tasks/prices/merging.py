@@ -15,16 +15,22 @@ ROUNDING = 1e-6
 CLOSES = slice(CLOSE, ADJ_CLOSE + 1)
 
 
-def differ(old: Floats, new: Floats, tolerance: float | Floats = TOLERANCE) -> Bools:
+def slack(old: Floats, new: Floats) -> Floats:
+    """The relative difference that prices may show. Yahoo keeps six decimals, which are few for pennies."""
+    return TOLERANCE + 2e-6 / np.maximum(np.minimum(old, new), 1e-3)
+
+
+def differ(old: Floats, new: Floats, tolerance: float | Floats | None = None) -> Bools:
     """Where values disagree by more than a relative `tolerance`. A blank disagrees with any number."""
+    tolerance = slack(old, new) if tolerance is None else tolerance
     return (np.abs(new - old) > tolerance * np.abs(old)) | (np.isnan(old) != np.isnan(new))
 
 
 def corrected(old: Floats, new: Floats) -> Bools:
     """Where the (6, T) values of the same bars really differ."""
-    tolerance = np.full((len(old), 1), ROUNDING)
-    tolerance[ADJ_CLOSE] = TOLERANCE
-    return differ(old, new, tolerance)
+    changed = differ(old, new, ROUNDING)
+    changed[ADJ_CLOSE] = differ(old[ADJ_CLOSE], new[ADJ_CLOSE])
+    return changed
 
 
 @dataclass(frozen=True)
@@ -53,6 +59,11 @@ class Overlap:
     @cached_property
     def closes_differ(self) -> Bools:
         return np.asarray(differ(self.old.values[CLOSES], self.new.values[CLOSES]).any(axis=0))
+
+    @cached_property
+    def rescaled(self) -> bool:
+        """Whether most shared bars have moved to another basis. One or two cannot show that."""
+        return len(self.old) > 2 and bool((np.abs(self.factors() - 1) > TOLERANCE).any())
 
     def factors(self, bars: slice = slice(None)) -> Floats:
         """What most of these shared `bars` were multiplied by, (6, 1): not 1 after a split or dividend."""

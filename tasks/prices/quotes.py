@@ -29,11 +29,11 @@ class Quotes:
     values: Floats
 
     @classmethod
-    def from_frame(cls, bars: pd.DataFrame) -> Quotes:
-        values = np.array([bars[name].to_numpy(float, na_value=np.nan) for name in PRICE_COLUMNS])
+    def from_columns(cls, dates: Dates, columns: Sequence[pd.Series]) -> Quotes:
+        """Take the `PRICE_COLUMNS`, leaving out bars with a blank close."""
+        values = np.array([column.to_numpy(float, na_value=np.nan) for column in columns])
         values[np.isinf(values)] = np.nan
-        quotes = cls(bars["date"].to_numpy().astype("datetime64[D]"), values)
-        return quotes[~np.isnan(values[CLOSE] + values[ADJ_CLOSE])]
+        return cls(dates.astype("datetime64[D]"), values)[~np.isnan(values[CLOSE] + values[ADJ_CLOSE])]
 
     def __len__(self) -> int:
         return len(self.dates)

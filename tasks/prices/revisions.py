@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from models.arrays import Bools, Dates, Floats
-from tasks.prices.merging import Overlap, corrected, differ
+from models.arrays import Bools, Dates
+from tasks.prices.merging import Overlap, corrected, differ, slack
 from tasks.prices.quotes import ADJ_CLOSE, CLOSE, VOLUME, Quotes
 from tasks.prices.series import PRICE_COLUMNS
 
@@ -49,7 +49,9 @@ def revisions(change: Overlap) -> Iterator[Revision]:
 def falsified(change: Overlap) -> Dates:
     """The past days whose return or range is no longer what the models saw."""
     seen = Overlap(_shapes(change.stored), _shapes(change.incoming))
-    reshaped = differ(seen.old.values, seen.new.values)
+    both = change.old.usable & change.new.usable
+    tolerance = slack(change.old.values[ADJ_CLOSE, both], change.new.values[ADJ_CLOSE, both])
+    reshaped = differ(seen.old.values, seen.new.values, tolerance)
     # The first bar's return is lost or gained with the history before it, which is no correction.
     reshaped[ADJ_CLOSE] &= ~np.isnan(seen.old.values[ADJ_CLOSE] + seen.new.values[ADJ_CLOSE])
     removed = seen.stored.dates[~seen.stored_shared]
@@ -61,11 +63,9 @@ def falsified(change: Overlap) -> Dates:
 def _corrections(change: Overlap) -> Bools:
     old, new = change.old.values, change.new.values
     changed = corrected(old, new)
-    # One or two bars cannot tell a new basis from a correction.
-    factors: Floats = change.factors() if len(change.old) > 2 else np.ones((len(old), 1))
-    if not differ(np.ones_like(factors), factors).any():
+    if not change.rescaled:
         return changed
-    odd = changed & differ(old * factors, new)
+    odd = changed & differ(old * change.factors(), new, slack(old, new))
     # Vendors round restated volumes, and some leave them alone.
     odd[VOLUME] = False
     # An adjustment that comes late moves every bar before some day. The last of them stands for all.

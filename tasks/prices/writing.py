@@ -52,7 +52,7 @@ def write_updates(con: Connection, updates: Mapping[str, Update], run_id: int) -
             log[symbol], wrong[symbol] = list(revisions(change)), falsified(change)
     replace_tails(con, "prices", {symbol: since[symbol] for symbol in log}, rows)
     if since:
-        pending.prices_changed(con, {symbol: date.item() for symbol, date in since.items()})
+        pending.prices_changed(con, {symbol: date.astype(datetime.date) for symbol, date in since.items()})
     _write_actions(
         con, {s: update for s, update in updates.items() if update.actions != update.stored_actions}
     )

@@ -1,0 +1,1 @@
+"""A stand-in for Yahoo on loopback, which the unmodified yfinance talks to."""
