@@ -11,8 +11,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from scipy.sparse import csr_array
 
-from models.arrays import Floats, Ints
+from models.arrays import Bools, Floats, Ints
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,7 @@ class Moves:
     def probability(self) -> Floats:
         return self.count / self.total
 
-    def where(self, keep: np.ndarray) -> Moves:
+    def where(self, keep: Bools) -> Moves:
         return Moves(self.context[keep], self.state[keep], self.count[keep], self.total[keep])
 
 
@@ -43,6 +44,8 @@ class ContextTable:
         Those out of the C contexts that the chain uses: the empty one and any seen `min_count` times.
     contexts : (C,)
         Those contexts, ascending. A `row` is a position in this array.
+    source : (M,)
+        The row that each of `moves` leaves.
     """
 
     def __init__(self, states: Ints, order: int, min_count: int) -> None:
@@ -57,11 +60,28 @@ class ContextTable:
     @cached_property
     def target(self) -> Ints:
         """The row that each of `moves` leads to, (M,)."""
-        return self._back_off(self.moves.context * self.base + self.moves.state)
+        return self.back_off(self.moves.context * self.base + self.moves.state)
+
+    @cached_property
+    def to_state(self) -> csr_array:
+        """The chance of each next state from each row, (C, S)."""
+        return csr_array((self.moves.probability, (self.source, self.moves.state - 1)))
+
+    @cached_property
+    def to_row(self) -> csr_array:
+        """The chance of each next row from each row, (C, C)."""
+        return csr_array(
+            (self.moves.probability, (self.source, self.target)), shape=(len(self.contexts),) * 2
+        )
+
+    @property
+    def longest(self) -> Moves:
+        """The moves that were seen out of contexts of all `order` states."""
+        return self.seen.where(self.seen.context >= self.base ** (self.order - 1))
 
     def rows(self, states: Ints) -> Ints:
         """The row that the chain is in after each of the (T,) `states`."""
-        return self._back_off(self._runs(states, self.order))
+        return self.back_off(self._runs(states, self.order))
 
     def spell(self, contexts: Ints) -> Ints:
         """The states of (n,) `contexts`, oldest first, (n, order)."""
@@ -80,7 +100,7 @@ class ContextTable:
         _, first, source = np.unique(context, return_index=True, return_inverse=True)
         return Moves(context, state, count, np.add.reduceat(count, first)[source])
 
-    def _back_off(self, runs: Ints) -> Ints:
+    def back_off(self, runs: Ints) -> Ints:
         """The row of the longest context that each run of states ends with."""
         rows = np.zeros_like(runs)
         for length in range(1, self.order + 1):

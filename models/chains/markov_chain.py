@@ -69,8 +69,10 @@ class MarkovChainFit(Fit):
         rows = self.chain.rows(model.encode(bars))[start:]
         try:
             sums = sum_distributions(self.chain.table, steps.astype(np.int64), rows, HORIZONS)
-        except TooManySums as error:
-            raise UnsuitableData(f"a tick of {model.tick:g} is too small for these prices: {error}") from None
+        except TooManySums:
+            raise UnsuitableData(
+                f"a tick of {model.tick:g} is too small for these prices; raise it"
+            ) from None
         return Rows(
             forecasts=[
                 self._forecasts(horizon, *distribution, step_sizes[start:, None])

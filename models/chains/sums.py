@@ -29,7 +29,9 @@ def sum_distributions(
     offsets = values - values[0]
     widths = {horizon: horizon * int(offsets[-1]) + 1 for horizon in horizons}
     if max(widths.values()) > MAX_SUMS:
-        raise TooManySums(f"{max(horizons)} steps have more than {MAX_SUMS:,} possible sums")
+        raise TooManySums(
+            f"{max(horizons)} steps have more than {MAX_SUMS:,} possible sums; round more coarsely"
+        )
     size = next_fast_len(max(widths.values()), real=True)
 
     # Moves that end alike share their phase and their future, which are then multiplied only once.
