@@ -1,0 +1,1 @@
+"""Regression trees stored as arrays, and bagging over them, as scikit-learn estimators."""

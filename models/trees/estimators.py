@@ -1,0 +1,173 @@
+"""The array trees and their bagging, as scikit-learn regressors."""
+
+from __future__ import annotations
+
+from numbers import Integral
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.utils import check_random_state, check_scalar
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from models.arrays import Floats, Ints
+from models.trees.kernels import add_predictions, grow
+
+Seed = int | np.random.RandomState | np.random.Generator | None
+_NO_DRAWS = np.empty(0)
+
+
+class _ArrayRegressor(RegressorMixin, BaseEstimator):
+    """Checks the input, and averages trees."""
+
+    def predict(self, X: ArrayLike) -> Floats:
+        """Predict y, (n,), for the (n, factors) rows of X."""
+        check_is_fitted(self)
+        clean = _is_clean(_as_array(X), ndim=2)
+        X = _for_kernels(validate_data(self, X, reset=False, skip_check_array=clean))
+        trees, totals = self._trees(), np.zeros(len(X))
+        for tree in trees:
+            add_predictions(tree, X, totals)
+        return totals / len(trees)
+
+    def _trees(self) -> list[Floats]:
+        raise NotImplementedError
+
+    def _training_rows(self, X: ArrayLike, y: ArrayLike) -> tuple[Floats, Floats]:
+        factors, targets = _as_array(X), _as_array(y)
+        if _is_clean(factors, ndim=2) and _is_clean(targets, ndim=1) and len(factors) == len(targets):
+            validate_data(self, X, y, skip_check_array=True)
+        else:
+            factors, targets = validate_data(self, X, y, y_numeric=True)
+        return _for_kernels(factors), _for_kernels(targets)
+
+
+class _Tree(_ArrayRegressor):
+    leaf_size: int
+    max_depth: int | None
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        """Grow the tree on X, (n, factors), and y, (n,)."""
+        X, y = self._training_rows(X, y)
+        self.tree_ = self._grow(X, y, np.arange(len(y)), self._draws(len(y)))
+        return self
+
+    def _trees(self) -> list[Floats]:
+        return [self.tree_]
+
+    def _draws(self, n: int, generator: np.random.Generator | None = None) -> Floats:
+        return _NO_DRAWS
+
+    def _grow(self, X: Floats, y: Floats, rows: Ints, draws: Floats) -> Floats:
+        leaf_size = _positive(self.leaf_size, "leaf_size")
+        max_depth = len(rows) if self.max_depth is None else _positive(self.max_depth, "max_depth")
+        return grow(X, y, rows, leaf_size, max_depth, draws).copy()
+
+
+class CorrelationTreeRegressor(_Tree):
+    """A tree that splits, at its median, the factor most correlated with y.
+
+    Rows at or under the split value go left. Where the median is also the largest value, the split is at the
+    next value down.
+
+    Parameters
+    ----------
+    leaf_size
+        A node with at most this many rows is a leaf, and predicts their mean.
+    max_depth
+        The most splits between the root and a leaf; None for no limit.
+
+    Attributes
+    ----------
+    tree_ : (nodes, 4)
+        Factor, split value, and how many rows further down the left and right children are. A leaf has
+        factor -1 and its prediction as the split value.
+    """
+
+    def __init__(self, leaf_size: int = 1, max_depth: int | None = None) -> None:
+        self.leaf_size = leaf_size
+        self.max_depth = max_depth
+
+
+class RandomTreeRegressor(_Tree):
+    """A `CorrelationTreeRegressor` that draws each split's factor at random from those that vary."""
+
+    def __init__(self, leaf_size: int = 1, max_depth: int | None = None, random_state: Seed = None) -> None:
+        self.leaf_size = leaf_size
+        self.max_depth = max_depth
+        self.random_state = random_state
+
+    def _draws(self, n: int, generator: np.random.Generator | None = None) -> Floats:
+        return (generator or _generator(self.random_state)).random(n)
+
+
+class BaggedTreesRegressor(_ArrayRegressor):
+    """The mean of trees, each grown on n rows drawn with replacement. Over random trees, a random forest.
+
+    Parameters
+    ----------
+    estimator
+        A `CorrelationTreeRegressor`, which is the default, or a `RandomTreeRegressor`.
+    n_estimators
+        The number of bags.
+    random_state
+        Seeds the bags and their trees' random factors.
+
+    Attributes
+    ----------
+    trees_
+        Each bag's tree, as `CorrelationTreeRegressor.tree_`.
+    """
+
+    def __init__(
+        self, estimator: _Tree | None = None, n_estimators: int = 20, random_state: Seed = None
+    ) -> None:
+        self.estimator = estimator
+        self.n_estimators = n_estimators
+        self.random_state = random_state
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        """Grow the trees on X, (n, factors), and y, (n,)."""
+        tree = CorrelationTreeRegressor() if self.estimator is None else self.estimator
+        if not isinstance(tree, _Tree):
+            raise TypeError(
+                "estimator must be a CorrelationTreeRegressor or a RandomTreeRegressor; "
+                "sklearn.ensemble.BaggingRegressor takes any other"
+            )
+        bags = _positive(self.n_estimators, "n_estimators")
+        X, y = self._training_rows(X, y)
+        generator, n = _generator(self.random_state), len(y)
+        self.trees_ = [
+            tree._grow(X, y, generator.integers(n, size=n), tree._draws(n, generator)) for _ in range(bags)
+        ]
+        return self
+
+    def _trees(self) -> list[Floats]:
+        return self.trees_
+
+
+def _as_array(data: ArrayLike) -> np.ndarray:
+    # pandas hands over `values` several times faster than it answers `asarray`.
+    return np.asarray(getattr(data, "values", data))
+
+
+def _is_clean(array: np.ndarray, ndim: int) -> bool:
+    """Whether scikit-learn's checks can be skipped. On a few hundred rows they take longer than the fit."""
+    return (
+        array.dtype.kind in "fi" and array.ndim == ndim and array.size > 0 and bool(np.isfinite(array).all())
+    )
+
+
+def _for_kernels(values: ArrayLike) -> Floats:
+    """One memory layout, so that each kernel is compiled once."""
+    return np.require(_as_array(values), np.float64, ["C", "A", "W"])
+
+
+def _positive(value: int, name: str) -> int:
+    return int(check_scalar(value, name, Integral, min_val=1))
+
+
+def _generator(seed: Seed) -> np.random.Generator:
+    # None means NumPy's global state, as everywhere in scikit-learn.
+    return np.random.default_rng(check_random_state(None) if seed is None else seed)
