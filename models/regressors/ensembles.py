@@ -6,14 +6,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from pydantic import Field
 
-from models.regressors.window_model import WindowModel
+from models.regressors.window_model import Depth, Trees, WindowModel
 
 if TYPE_CHECKING:
     from sklearn.base import BaseEstimator
 
-Trees = Annotated[int, Field(ge=1, description="How many trees are grown.")]
 LeafRows = Annotated[int, Field(ge=1, description="The fewest training rows in a leaf.")]
-Depth = Annotated[int | None, Field(ge=1, description="The most splits between the root and a leaf.")]
 FeatureShare = Annotated[float, Field(gt=0, le=1, description="The share of features that a split tries.")]
 RowShare = Annotated[float, Field(gt=0, le=1, description="The share of rows that is drawn for each tree.")]
 
@@ -27,13 +25,45 @@ class _Ensemble(WindowModel):
 class RandomForest(_Ensemble):
     """scikit-learn's random forest on windows of bars."""
 
-    n_estimators: Trees = 25
-    min_samples_leaf: LeafRows = 40
+    n_estimators: Trees = 20
+    min_samples_leaf: LeafRows = 60
     max_depth: Depth = None
-    max_features: FeatureShare = 0.2
+    max_features: FeatureShare = 0.1
     max_samples: RowShare = 0.3
 
     def estimator(self) -> BaseEstimator:
         from sklearn.ensemble import RandomForestRegressor
 
         return RandomForestRegressor(**self._arguments())
+
+
+class ExtraTrees(_Ensemble):
+    """scikit-learn's extra trees on windows of bars."""
+
+    n_estimators: Trees = 20
+    min_samples_leaf: LeafRows = 40
+    max_depth: Depth = None
+    max_features: FeatureShare = 0.2
+
+    def estimator(self) -> BaseEstimator:
+        from sklearn.ensemble import ExtraTreesRegressor
+
+        return ExtraTreesRegressor(**self._arguments())
+
+
+class GradientBoosting(_Ensemble):
+    """scikit-learn's gradient boosting on windows of bars."""
+
+    n_estimators: Trees = 25
+    min_samples_leaf: LeafRows = 40
+    max_depth: Depth = 2
+    max_features: FeatureShare = 0.1
+    subsample: RowShare = 0.5
+    learning_rate: float = Field(
+        0.02, gt=0, le=1, description="The share of each tree's correction that is kept."
+    )
+
+    def estimator(self) -> BaseEstimator:
+        from sklearn.ensemble import GradientBoostingRegressor
+
+        return GradientBoostingRegressor(**self._arguments())

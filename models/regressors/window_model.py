@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from sklearn.base import BaseEstimator
 
 Symbol = Annotated[str, StringConstraints(strip_whitespace=True, to_upper=True, min_length=1)]
+Trees = Annotated[int, Field(ge=1, description="How many trees are grown.")]
+Depth = Annotated[int | None, Field(ge=1, description="The most splits between the root and a leaf.")]
 
 
 class WindowModel(Model):
