@@ -1,13 +1,32 @@
 """From price files to one series a symbol."""
 
+import re
+from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
-import pandas as pd
+import numpy as np
 
-from tasks.prices.series import PRICE_COLUMNS, PriceSeries, clean_symbol
+from tasks.files.daily import Source, daily_series
+from tasks.files.date_column import check_date_format
+from tasks.files.delimited import MAX_TEXT, read_delimited
+from tasks.files.names import is_ticker
+from tasks.files.parquet import PARQUET_SUFFIXES, read_parquet
+from tasks.files.refusals import check_file, naming
+from tasks.files.rows import read_rows
+from tasks.files.table import Table
+from tasks.files.workbooks import WORKBOOK_SUFFIXES, read_workbook
+from tasks.prices.series import PriceSeries, clean_symbol
 from tasks.progress import Progress, silent
 from warehouse.errors import InputError
+
+_SUFFIXES = "|".join(
+    suffix[1:] for suffix in {".csv", ".tsv", ".txt", ".dat", ".prn", *PARQUET_SUFFIXES, *WORKBOOK_SUFFIXES}
+)
+# Only known endings go, since `7203.T` has a dot too; and the ` (1)` of a second download.
+_ENDING = re.compile(rf"( \(\d\d?\))?(\.({_SUFFIXES}))*(\.gz)?$", re.IGNORECASE)
+
+Found = list[tuple[str, np.ndarray]]
 
 
 def read_prices(
@@ -20,42 +39,97 @@ def read_prices(
     sheet: str | None = None,
     progress: Progress = silent,
 ) -> list[PriceSeries]:
-    """Read CSV and Parquet files of daily prices, as one series a symbol."""
-    frames = []
+    """Read daily prices from text, Parquet and workbook files.
+
+    Parameters
+    ----------
+    symbol
+        Names the prices of a file with one symbol, and picks one from a file with several.
+        By default the symbol is in the file's content, else it is the file's name.
+    date_format, decimal
+        A `strptime` format, and "." or ",", for files that leave them in doubt.
+    encoding
+        Of text files; UTF-8 by default.
+    sheet
+        The one sheet to read from a workbook.
+
+    Returns
+    -------
+    One series a symbol, in alphabetical order. Rows without a close are dropped; impossible prices
+    are left for the data checks.
+
+    Raises
+    ------
+    InputError
+        If any file is ambiguous, damaged or not daily prices, or two files disagree.
+    """
+    _check_options(date_format, decimal, encoding)
+    symbol = None if symbol is None else clean_symbol(symbol)
+    for path in paths:
+        with naming(path):
+            check_file(path, MAX_TEXT)
+    sources: list[Source] = []
+    pieces = defaultdict(list)
     for done, path in enumerate(paths, 1):
-        try:
-            frames.append(_read_file(path, symbol, date_format, decimal, encoding))
-        except OSError as error:
-            raise InputError(f"{path}: {error.strerror or error}") from error
-        except ValueError as error:
-            raise InputError(f"{path}: {str(error).splitlines()[0]}") from error
+        with naming(path):
+            tables = _read_tables(path, encoding, sheet)
+        found: Found = []
+        for table in tables:
+            sources.append(Source(f"{path}, sheet {table.sheet!r}" if table.sheet else str(path), table.unit))
+            with naming(sources[-1].name):
+                for name, rows in read_rows(table, symbol, date_format, decimal):
+                    rows["source"] = len(sources) - 1
+                    found.append((name or _sheet_symbol(table, alone=len(tables) == 1), rows))
+        with naming(path):
+            for name, rows in _settle_symbols(found, symbol, path):
+                pieces[name].append(rows)
         progress("Reading files", done, len(paths))
-    series = []
-    for name, rows in pd.concat(frames).drop_duplicates().groupby("symbol"):
-        bars = rows.drop(columns="symbol").sort_values("date", ignore_index=True)
-        if (twice := bars.date[bars.date.duplicated()]).size:
-            raise InputError(f"{name} has two different bars for {twice.iloc[0]:%Y-%m-%d}")
-        series.append(PriceSeries(str(name), bars))
-    return series
+    series = (
+        daily_series(name, np.concatenate(pieces.pop(name)), sources, date_format) for name in sorted(pieces)
+    )
+    return list(filter(None, series))
 
 
-def _read_file(
-    path: Path, symbol: str | None, date_format: str | None, decimal: str | None, encoding: str | None
-) -> pd.DataFrame:
-    with path.open("rb") as file:
-        if path.suffix.lower() == ".parquet":
-            table = pd.read_parquet(file)
-        else:
-            table = pd.read_csv(file, encoding=encoding, decimal=decimal or ".")
-    table = table.rename(columns=lambda name: name.strip().lower().replace(" ", "_"))
-    if not {"date", "close"} <= set(table):
-        raise InputError("needs a Date and a Close column")
-    table = table.dropna(subset="close")
-    if table.empty:
+def _check_options(date_format: str | None, decimal: str | None, encoding: str | None) -> None:
+    if date_format is not None:
+        check_date_format(date_format)
+    if decimal not in (None, ".", ","):
+        raise InputError(f"--decimal is '.' or ',', not {decimal!r}")
+    try:
+        "".encode(encoding or "utf-8")
+    except LookupError as error:
+        raise InputError(f"--encoding {encoding!r} is unknown; try cp1252 or utf-16") from error
+
+
+def _read_tables(path: Path, encoding: str | None, sheet: str | None) -> list[Table]:
+    suffix = path.suffix.lower()
+    if suffix in WORKBOOK_SUFFIXES:
+        return read_workbook(path, sheet)
+    return [read_parquet(path) if suffix in PARQUET_SUFFIXES else read_delimited(path, encoding)]
+
+
+def _sheet_symbol(table: Table, alone: bool) -> str:
+    if table.sheet and is_ticker(table.sheet) and not re.fullmatch(r"(19|20)\d\d", table.sheet):
+        return table.sheet
+    if alone:
+        return ""
+    raise InputError("is one of several sheets with prices, and names no symbol; choose one with --sheet")
+
+
+def _settle_symbols(found: Found, symbol: str | None, path: Path) -> Found:
+    """The option, else what the content says, else the file's name."""
+    names = sorted({name for name, _ in found})
+    if symbol and len(names) > 1:
+        found = [(name, rows) for name, rows in found if name == symbol]
+        if not found:
+            listed = ", ".join(names[:5]) + ", ..." * (len(names) > 5)
+            raise InputError(f"holds {len(names)} symbols ({listed}); leave --symbol out or name one of them")
+    if all(np.isnan(rows["close"]).all() for _, rows in found):
         raise InputError("holds no prices")
-    bars = table.reindex(columns=list(PRICE_COLUMNS)).astype(float)
-    bars["adj_close"] = bars.adj_close.fillna(bars.close)
-    bars.insert(0, "date", pd.to_datetime(table.date, format=date_format or "%Y-%m-%d").dt.as_unit("us"))
-    if symbol or "symbol" not in table:
-        return bars.assign(symbol=clean_symbol(symbol or path.stem))
-    return bars.assign(symbol=table.symbol.map({name: clean_symbol(name) for name in table.symbol.unique()}))
+    try:
+        return [
+            (symbol or name or clean_symbol(_ENDING.sub("", path.name, count=1)), rows)
+            for name, rows in found
+        ]
+    except InputError as error:
+        raise InputError(f"{error}; pass --symbol") from error

@@ -1,0 +1,85 @@
+import pandas as pd
+import pytest
+
+from tasks.files import read_prices
+from warehouse.errors import InputError
+
+
+def test_impossible_prices_are_left_for_the_data_checks(read):
+    bars = read("Date,High,Low,Close\n2024-01-02,1,2,0\n2024-01-03,1,2,-5")["SPX"]
+    assert bars[["high", "low", "close"]].to_numpy().tolist() == [[1, 2, 0], [1, 2, -5]]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Datetime,Close\n2024-01-02 09:30:00-05:00,1\n2024-01-02 10:30:00-05:00,1",
+        "<DATE>,<TIME>,<CLOSE>\n20240102,093000,1\n20240102,093500,2",
+        "time,close\n1704205800,1\n1704205860,2",
+    ],
+)
+def test_intraday_bars_are_refused_by_name(refusal, text):
+    assert "intraday bars" in refusal(text)
+
+
+@pytest.mark.parametrize(
+    ("step", "name"), [("W-FRI", "weekly bars"), ("BME", "monthly bars"), ("QS", "91 days")]
+)
+def test_slower_bars_are_refused_by_name(refusal, step, name):
+    assert name in refusal(pd.DataFrame({"Close": 1}, pd.date_range("2020", periods=4, freq=step)).to_csv())
+
+
+def test_returns_are_refused_but_negative_rates_are_not(read, refusal, prices):
+    closes = prices.set_index("date").close
+    assert "as returns do" in refusal(closes.pct_change().to_csv())
+    assert len(read((closes - closes.median()).to_csv())["SPX"]) == len(prices)
+
+
+def test_a_repeated_date_must_agree(read, refusal):
+    text = "Date,Close\n2024-01-02,10\n2024-01-03,11\n2024-01-04,12\n2024-01-03,"
+    assert list(read(text + "11")["SPX"].close) == list(read(text)["SPX"].close) == [10, 11, 12]
+    assert refusal(text + "9").endswith("SPX on 2024-01-03 has close 11 in line 3 but 9 in line 5; keep one")
+
+
+def test_files_of_one_symbol_merge_in_any_order(write, prices):
+    older = write(prices[:20].to_csv(index=False), "older.csv")
+    newer = write(prices[10:].assign(close=prices.close + 1e-7).to_csv(index=False), "newer.csv")
+    for paths in ([older, newer], [newer, older, newer]):
+        [series] = read_prices(paths, symbol="spx")
+        pd.testing.assert_frame_equal(series.bars, prices)
+
+
+def test_files_that_disagree_are_both_named(write, prices):
+    raw = write(prices.to_csv(index=False), "raw.csv")
+    split = write(prices.assign(close=prices.close / 2).to_csv(index=False), "split.csv")
+    with pytest.raises(InputError, match=r"raw\.csv: SPX on 2018-11-15 has close .* line 2 of .*split\.csv"):
+        read_prices([raw, split], symbol="SPX")
+
+
+def test_a_blank_adjusted_close_makes_no_jump(read):
+    text = "Date,Close,Adj Close\n2024-01-02,10,\n2024-01-03,20,10\n2024-01-04,30,\n2024-01-05,40,40"
+    assert list(read(text)["SPX"].adj_close) == [5, 10, 15, 40]
+
+
+@pytest.mark.parametrize(("adjusted", "has_range"), [(10, True), (5, False)])
+def test_a_lone_adjusted_close_keeps_only_a_range_on_its_own_basis(read, adjusted, has_range):
+    bar = read(f"Date,High,Low,Adj Close\n2024-01-02,11,9,{adjusted}")["SPX"].iloc[0]
+    assert (bar.close, bar.adj_close, pd.notna(bar.high)) == (adjusted, adjusted, has_range)
+
+
+@pytest.mark.parametrize(
+    ("names", "none", "split"),
+    [
+        ("Dividends,Stock Splits", "0", "4"),
+        ("divCash,splitFactor", "1", "4.0"),
+        ("Dividend,Split", "0", "4:1"),
+    ],
+)
+def test_dividends_and_splits_become_actions(write, names, none, split):
+    rows = f"2024-01-02,10,0,{none}\n2024-01-03,11,0,{split}\n2024-01-04,,1,{none}\n2024-01-05,12,0,{none}"
+    [series] = read_prices([write(f"Date,Close,{names}\n{rows}")])
+    assert list(series.bars.close) == [10, 11, 12]
+    assert series.actions.astype({"date": str}).to_numpy().tolist() == [
+        ["2024-01-03", "split", 4],
+        ["2024-01-04", "dividend", 1],
+    ]

@@ -1,0 +1,149 @@
+import pandas as pd
+import pytest
+
+TABLE = "Date,Open,Close\n2024-01-02,9,10\n2024-01-03,10,11\n"
+
+
+def closes(found):
+    return {symbol: list(bars.close) for symbol, bars in found.items()}
+
+
+@pytest.mark.parametrize(
+    "above",
+    [
+        "Prices, daily\n\n",
+        "sep=,\n",
+        "Date,2024-05-01\nPrice type,Close\n",
+        "Date,Price\n2024-05-01,99\n\n",
+        "Date,Price,Price\n",
+        "Price,Volume\n280 - 300,67\nHigh,288,03-Dec-2025\n",
+    ],
+)
+def test_titles_and_summaries_above_the_table_are_skipped(read, above):
+    assert closes(read(above + TABLE)) == {"SPX": [10, 11]}
+
+
+@pytest.mark.parametrize("units", [",USD,USD", "day,$,$", ",USD,EUR", ",,"])
+def test_a_row_of_units_names_no_symbol(read, units):
+    assert closes(read(TABLE.replace("Close\n", f"Close\n{units}\n"))) == {"SPX": [10, 11]}
+
+
+@pytest.mark.parametrize(
+    ("text", "symbol"),
+    [
+        ("Ticker: MSFT\n" + TABLE, "MSFT"),
+        ("Symbol,^GSPC,\n\n" + TABLE, "^GSPC"),
+        ("AAPL.OQ,,\n" + TABLE, "AAPL.OQ"),
+        (TABLE.replace("Close\n", "Close\n,Tlt,Tlt\n"), "TLT"),
+        ("observation_date,DGS10\n2024-01-02,10\n2024-01-03,11\n2024-01-04,.", "DGS10"),
+        ("DATE,VALUE\n2024-01-02,10\n2024-01-03,11", "SPX"),
+        ("Date,Gold price\n2024-01-02,10\n2024-01-03,11", "SPX"),
+        ("Date,Close,Name\n2024-01-02,10,Apple Inc.\n2024-01-03,11,Apple Inc.", "SPX"),
+        ("Date,Close,Name\n2024-01-02,10,AAPL\n2024-01-03,11,AAPL", "AAPL"),
+    ],
+)
+def test_the_symbol_comes_from_the_content_if_it_is_there(read, text, symbol):
+    assert closes(read(text)) == {symbol: [10, 11]}
+
+
+@pytest.mark.parametrize("symbols", [("AAPL", "LOW"), ("0700", "7203"), ("NA",)])
+@pytest.mark.parametrize("by_ticker", [False, True])
+@pytest.mark.parametrize("kind", ["csv", "xlsx", "parquet"])
+def test_yfinance_downloads_load_with_either_row_on_top(read, prices, tmp_path, symbols, by_ticker, kind):
+    expected = {symbol: prices[3 * count :].reset_index(drop=True) for count, symbol in enumerate(symbols)}
+    frames = {
+        symbol: bars.set_index("date").rename(columns=lambda name: name.replace("_", " ").title())
+        for symbol, bars in expected.items()
+    }
+    table = pd.concat(frames, axis=1, names=["Ticker", "Price"], sort=True).rename_axis("Date")
+    table = table if by_ticker else table.swaplevel(axis=1).sort_index(axis=1)
+    getattr(table, f"to_{kind}".replace("xlsx", "excel"))(tmp_path / f"all.{kind}")
+    found = read(tmp_path / f"all.{kind}")
+    assert list(found) == sorted(symbols)
+    for symbol in symbols:
+        pd.testing.assert_frame_equal(found[symbol], expected[symbol])
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        ",Close,Close,Open,Open\n,A,LOW,A,LOW\nDate,,,,",
+        ",A,LOW,A,LOW\n,Close,Close,Open,Open\nDate,,,,",
+        "Date,Close,Close,Open,Open\n,A,LOW,A,LOW",
+        "Date,Close_A,Close_LOW,Open_A,Open_LOW",
+        "Date,a close,low close,a open,low open",
+    ],
+)
+def test_other_headers_that_pair_a_symbol_with_each_column(read, header):
+    found = read(f"{header}\n2024-01-02,1,2,3,4\n2024-01-03,5,6,7,8")
+    assert closes(found) == {"A": [1, 5], "LOW": [2, 6]}
+    assert list(found["LOW"].open) == [4, 8]
+
+
+@pytest.mark.parametrize(
+    "symbols",
+    [
+        "AAPL,MSFT,IBM",
+        "C,JPM,BAC",
+        "LOW,HD,OPEN",
+        "c,jpm,t",
+        "Gold,Brent oil,S&P 500",
+        "7203,0700,NA",
+        "SYM,DAY,F",
+        "T,V,C",
+        "SON.LS,EDP.LS,BTC-USD",
+    ],
+)
+@pytest.mark.parametrize("corner", ["Date", "Ticker"])
+def test_a_wide_file_has_one_symbols_closes_in_each_column(read, symbols, corner):
+    found = read(f"{corner},{symbols}\n2024-01-02,1,20,\n2024-01-03,2,30,400")
+    assert closes(found) == dict(zip(symbols.upper().split(","), [[1, 2], [20, 30], [400]], strict=True))
+
+
+def test_a_wide_file_leaves_out_columns_that_are_not_prices(read):
+    found = read(
+        "Field,Close\n,Date,A,B,Return,Remark,FAILED\n0,2024-01-02,1,2,0.1,ok,\n1,2024-01-03,3,4,0.2,,"
+    )
+    assert closes(found) == {"A": [1, 3], "B": [2, 4]}
+
+
+def test_a_title_that_says_close_does_not_hide_a_wide_header(read):
+    assert closes(read("Field,Close\nDate,A,B\n2024-01-02,1,2\n2024-01-03,3,4")) == {"A": [1, 3], "B": [2, 4]}
+
+
+def test_tickers_that_look_like_other_things_stay_text(read):
+    symbols = ["0700", "1E5", "7203.T", "BRK-B", "EURUSD=X", "NA", "NULL", "O'X", "SYM", "TRUE", "^GSPC"]
+    rows = "".join(f"{symbol},2024-01-02,{count + 1}\n" for count, symbol in enumerate(symbols))
+    assert closes(read("Ticker,Date,Close\n" + rows)) == {
+        name: [count + 1] for count, name in enumerate(symbols)
+    }
+
+
+def test_bars_under_unknown_names_are_not_taken_for_four_symbols(refusal, prices):
+    text = prices.to_csv(
+        index=False, header=["Datum", "Nyitó", "Legmagasabb", "Legkisebb", "Záró", "Korr", "Forgalom"]
+    )
+    assert "name that column Close" in refusal(text)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("Date,Open,High,Low,Value\n2024-01-02,1,2,3,4", "no column of closing prices"),
+        ("Date,Return\n2024-01-02,0.01", "no column of closing prices"),
+        ("Date,Close,Close\n2024-01-02,1,2", "two columns of closes"),
+        ("Date,Close,Date,Close\n2024-01-02,1,2024-01-03,2", "two columns named 'Date'"),
+        ("Date,A,A\n2024-01-02,1,2", "two columns named 'A'"),
+        ("2024-01-02,1,2\n2024-01-03,3,4", "no header row"),
+        ("Open,Close\n1,2", "no header row"),
+        ("Close,Volume\n40000,2\n40001,3", "no header row"),
+        ('{"Note": "rate limit"}', "no header row"),
+        ("DATE,CPI\n2024-01,1\n2024-02,2", "daily bars are needed"),
+        ("Date,Close\n", "holds no prices"),
+        ("Date,Close\n2024-01-02,null\n", "holds no prices"),
+        ("\n\n", "is empty"),
+        ("Date,Symbol,Close\n2024-01-02,A,1\n2024-01-03,,2", "line 3: Symbol '' is not a symbol"),
+    ],
+)
+def test_a_file_without_a_clear_table_is_refused(refusal, text, cause):
+    assert "spx.csv: " in refusal(text) and cause in refusal(text)

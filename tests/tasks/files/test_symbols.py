@@ -1,0 +1,42 @@
+import pandas as pd
+import pytest
+
+from tasks.files import read_symbol_list
+from warehouse.errors import InputError
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "# mine, for now\n^gspc  # the index\n\nNA\r\n0700.HK\nna\n",
+        "\ufeffTicker\n^GSPC\nNA\n0700.HK",
+        "^GSPC,\nNA,\n0700.HK,\n",
+        'My list\nName,Symbol\n"S&P, 500",^GSPC\n# Old,XYZ\nBank,NA\nCash,\nTencent,0700.HK\n',
+        "#;Code;Ticker\n1;A;^GSPC\n2;B;NA\n3;C;0700.HK\n",
+        "Symbol,Name\n^GSPC,a\nNA,b\n0700.HK,c\nDownloaded from a vendor\n",
+    ],
+)
+def test_a_list_gives_each_symbol_once_in_order(write, text):
+    assert read_symbol_list(write(text)) == ["^GSPC", "NA", "0700.HK"]
+
+
+def test_a_ticker_is_not_taken_for_a_header(write):
+    assert read_symbol_list(write("SYM\nric\nCODE\npair\nA")) == ["SYM", "RIC", "CODE", "PAIR", "A"]
+
+
+def test_a_list_may_be_a_workbook(tmp_path):
+    pd.DataFrame({"Name": ["Toyota", "Bank"], "Symbol": [7203, "NA"]}).to_excel(tmp_path / "list.xlsx")
+    assert read_symbol_list(tmp_path / "list.xlsx") == ["7203", "NA"]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("A\nAAPL,Apple\n", "line 2: 'AAPL,Apple' is not one symbol"),
+        ("# none\n", "lists no symbols"),
+        ("Symbol,Name\n", "lists no symbols"),
+    ],
+)
+def test_an_unclear_list_is_refused(write, text, cause):
+    with pytest.raises(InputError, match=f"list.txt: {cause}"):
+        read_symbol_list(write(text, "list.txt"))
