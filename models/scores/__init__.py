@@ -1,6 +1,22 @@
 """Scores of forecasts and regimes, on arrays."""
 
+from models.scores.classification import classification_scores
+from models.scores.distribution import distribution_losses
 from models.scores.point import point_scores
+from models.scores.regimes import future_volatility, persistence_scores, separation_scores
 from models.scores.samples import Samples
+from models.scores.significance import diebold_mariano, kupiec
+from models.scores.timing import timing_scores
 
-__all__ = ["Samples", "point_scores"]
+__all__ = [
+    "Samples",
+    "classification_scores",
+    "diebold_mariano",
+    "distribution_losses",
+    "future_volatility",
+    "kupiec",
+    "persistence_scores",
+    "point_scores",
+    "separation_scores",
+    "timing_scores",
+]

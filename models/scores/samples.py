@@ -52,6 +52,9 @@ class Samples:
             return self.sum(values) / self.sizes
         return ratio(self.sum(np.where(where, values, 0)), self.sum(where))
 
+    def all(self, values: Bools) -> Bools:
+        return np.logical_and.reduceat(values, self.bounds[:-1])
+
     def spread(self, values: NDArray[Any]) -> NDArray[Any]:
         """Repeat each sample's value on its rows: (G,) to (N,)."""
         return np.repeat(values, self.sizes)

@@ -1,6 +1,7 @@
 """Paying the debts of the step `evaluate`, a batch of symbols at a time."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from datetime import date
 from pathlib import Path
 
@@ -10,21 +11,25 @@ from models.protocol import Model
 from tasks.evaluate.days import Days
 from tasks.evaluate.forecasts import FORECASTS, forecast_metrics
 from tasks.evaluate.record import Record
-from tasks.evaluate.regimes import REGIMES
+from tasks.evaluate.regimes import REGIMES, regime_metrics
+from tasks.evaluate.states import state_metrics
+from tasks.evaluate.summary import regime_summary
 from tasks.progress import Progress, silent
 from warehouse import meta, pending
-from warehouse.tables import Connection, append, delete_symbols, transaction
+from warehouse.tables import Connection, append, delete_symbols, staged, transaction
 
-# These bound the memory of a batch.
-BATCH_ROWS = 400_000
-BATCH_SYMBOLS = 100
+# Together these bound the memory: each thread holds one batch.
+BATCH_ROWS = 250_000
+BATCH_SYMBOLS = 50
+THREADS = 2
 
-_SCORED_TABLES = ("metrics", "store.spans")
 _SIZES = """
 SELECT symbol, min(date), count(*)
 FROM (SELECT symbol, date FROM store.forecasts UNION ALL SELECT symbol, date FROM store.regimes)
 WHERE symbol IN ? GROUP BY symbol
 """
+
+Tables = dict[str, pa.Table]
 
 
 def evaluate_pending(con: Connection, models: Mapping[str, Model], progress: Progress = silent) -> None:
@@ -38,25 +43,30 @@ def evaluate_pending(con: Connection, models: Mapping[str, Model], progress: Pro
         _rewrite(con, symbols, "newest_forecasts", meta.get(con, "forecaster"))
     sizes = con.execute(_SIZES, [symbols]).fetchall()
     first_rows = {symbol: first for symbol, first, _ in sizes}
-    done = 0
-    for batch in _batches(symbols, {symbol: rows for symbol, _, rows in sizes}):
+    batches = list(_batches(symbols, {symbol: rows for symbol, _, rows in sizes}))
+
+    def score(batch: list[str], reader: Connection) -> Tables:
         stored = {symbol: first_rows[symbol] for symbol in batch if symbol in first_rows}
-        tables = _score(con, stored, models) if stored else {}
-        with transaction(con):
-            for table in _SCORED_TABLES:
-                delete_symbols(con, table, batch)
-            for table, rows in tables.items():
-                append(con, table, rows)
-            pending.clear(con, batch, "evaluate")
-        done += len(batch)
-        progress("Scoring", done, len(symbols))
+        with reader:
+            return _score(reader, stored, models) if stored else {}
+
+    done = 0
+    pool = ThreadPoolExecutor(THREADS)
+    try:
+        for batch, tables in zip(
+            batches, pool.map(score, batches, [con.cursor() for _ in batches]), strict=True
+        ):
+            _write(con, batch, tables)
+            done += len(batch)
+            progress("Scoring", done, len(symbols))
+    finally:
+        pool.shutdown(cancel_futures=True)
 
 
 def _rewrite(con: Connection, symbols: Sequence[str], table: str, model: str | None) -> None:
     """Refill a table that follows one model. That is few enough rows to need no batches."""
-    query = Path(__file__).with_name(f"{table}.sql").read_text("utf-8")
     delete_symbols(con, f"store.{table}", symbols)
-    con.execute(f"INSERT INTO store.{table} BY NAME ({query})", {"symbols": symbols, "model": model})
+    con.execute(f"INSERT INTO store.{table} BY NAME ({_sql(table)})", {"symbols": symbols, "model": model})
 
 
 def _batches(symbols: Sequence[str], sizes: Mapping[str, int]) -> Iterator[list[str]]:
@@ -70,12 +80,31 @@ def _batches(symbols: Sequence[str], sizes: Mapping[str, int]) -> Iterator[list[
             batch, rows = [], 0
 
 
-def _score(
-    con: Connection, first_rows: Mapping[str, date], models: Mapping[str, Model]
-) -> dict[str, pa.Table]:
+def _score(con: Connection, first_rows: Mapping[str, date], models: Mapping[str, Model]) -> Tables:
     days = Days.read(con, first_rows)
-    forecasts, regimes = Record.read(con, days, FORECASTS), Record.read(con, days, REGIMES)
-    return {
-        "metrics": pa.concat_tables(forecast_metrics(forecasts)),
-        "store.spans": pa.concat_tables([forecasts.spans(), regimes.spans()]),
-    }
+    record = Record.read(con, days, FORECASTS)
+    spans, metrics = [record.spans()], [*forecast_metrics(record)]
+    record = Record.read(con, days, REGIMES)
+    tables = {"store.spans": pa.concat_tables([*spans, record.spans()])}
+    if len(record.day):
+        metrics += [*regime_metrics(record), *state_metrics(con, record, models)]
+        tables["regime_summary"] = regime_summary(record)
+    if metrics:
+        tables["metrics"] = pa.concat_tables(metrics).combine_chunks()
+    return tables
+
+
+def _write(con: Connection, batch: Sequence[str], tables: Tables) -> None:
+    with transaction(con):
+        for table in ("metrics", "leaderboard", "regime_summary", "store.spans"):
+            delete_symbols(con, table, batch)
+        for table, rows in tables.items():
+            append(con, table, rows)
+        if "metrics" in tables:
+            with staged(con, tables["metrics"]):
+                con.execute(f"INSERT INTO leaderboard BY NAME ({_sql('leaderboard')})")
+        pending.clear(con, batch, "evaluate")
+
+
+def _sql(name: str) -> str:
+    return Path(__file__).with_name(f"{name}.sql").read_text("utf-8")

@@ -6,16 +6,16 @@ import datetime
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
 from models.arrays import Bools, Dates, Floats, Ints
+from models.scores import future_volatility
 from warehouse.tables import Connection
 
 # Enough for the year of returns behind the random walk's volatility.
 LOOKBACK = datetime.timedelta(days=730)
-# Wider than any span of dates, so that a symbol and a date make one sortable key.
-_SYMBOL_STRIDE = 1 << 24
 
 _QUERY = """
 WITH batch AS (
@@ -54,13 +54,37 @@ class Days:
     def year(self) -> Ints:
         return self.date.astype("datetime64[Y]").astype(int) + 1970
 
+    @cached_property
+    def bars(self) -> list[slice]:
+        """Where each symbol's bars stand."""
+        return [slice(*ends) for ends in pairwise(np.searchsorted(self.symbol, range(len(self.symbols) + 1)))]
+
+    @cached_property
+    def returns(self) -> Floats:
+        """Log returns; NaN on a symbol's first bar."""
+        same_symbol = np.diff(self.symbol, prepend=-1) == 0
+        return np.where(same_symbol, np.log(self.level / np.roll(self.level, 1)), np.nan)
+
+    def returns_ahead(self, steps: int) -> Floats:
+        """The return of the bar `steps` later; NaN if it has not come."""
+        later = np.append(self.returns, np.full(steps, np.nan))[steps:]
+        return np.where(np.roll(self.symbol, -steps) == self.symbol, later, np.nan)
+
+    @cached_property
+    def future_volatility(self) -> Floats:
+        # A symbol at a time, so that not even rounding depends on the rest of the batch.
+        return np.concatenate(
+            [future_volatility(self.returns[bars]) for bars in self.bars if bars.stop > bars.start]
+        )
+
     def find(self, symbol: Ints, dates: Dates, grace_days: int = 0) -> Ints:
         """The first bar on each date or at most `grace_days` after it; -1 where there is none."""
-        keys = np.append(_key(self.symbol, self.date), np.iinfo(np.int64).max // 2)
-        wanted = _key(symbol, dates)
-        found = np.searchsorted(keys, wanted)
-        return np.where(keys[found] - wanted <= grace_days, found, -1)
-
-
-def _key(symbol: Ints, dates: Dates) -> Ints:
-    return symbol * _SYMBOL_STRIDE + dates.view(np.int64)
+        own, wanted = self.date.view(np.int64), dates.view(np.int64)
+        if not len(own) or not len(wanted):
+            return np.full(len(wanted), -1)
+        # A table by symbol and calendar day is many times faster than a search.
+        first, last = min(own.min() - grace_days, wanted.min()), max(own.max(), wanted.max())
+        table = np.full((len(self.symbols), last + 1 - first), -1)
+        for days_late in range(grace_days, -1, -1):
+            table[self.symbol, own - days_late - first] = np.arange(len(own))
+        return table.take(symbol * table.shape[1] + (wanted - first))

@@ -1,38 +1,91 @@
 """Scoring stored forecasts against what came."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
 
-from models.scores import point_scores
+from models.arrays import Floats, Ints
+from models.scores import diebold_mariano, point_scores, timing_scores
+from tasks.evaluate.distributions import distribution_metrics
 from tasks.evaluate.periods import Periods
 from tasks.evaluate.record import Record
 
 FORECASTS = """
-SELECT symbol, model, horizon, date, origin = 'live' AS live, target_date, expected_return
+SELECT symbol, model, horizon, date, origin = 'live' AS live, target_date,
+    expected_return, p_up, volatility, q01, q05, q25, q50, q75, q95, q99
 FROM store.forecasts WHERE symbol IN $symbols
 """
-# As in the view forecast_outcomes.
+# As in the view forecast_outcomes: how late a bar may settle a forecast, and how far its close may stray
+# from the return (in logs) before that is taken for a split or a change of unit.
 OUTCOME_GRACE_DAYS = 7
+RESTATED_BEYOND = 0.2
 
 
 def forecast_metrics(record: Record) -> Iterator[pa.Table]:
     days = record.days
     outcome = days.find(days.symbol[record.day], record["target_date"], OUTCOME_GRACE_DAYS)
-    periods = Periods.of(record, outcome >= 0)
-    rows, samples = periods.rows, periods.samples
-    actual = np.log(days.level[outcome] / days.level[record.day])[rows]
+    for part in replace(record, columns=record.columns | {"outcome": outcome}).parts():
+        yield from _part_metrics(part)
+
+
+def _part_metrics(record: Record) -> Iterator[pa.Table]:
+    days, outcome = record.days, record["outcome"]
+    if not (periods := Periods.of(record, outcome >= 0)):
+        return
+    actual = np.log(days.level[outcome] / days.level[record.day])
     expected = record["expected_return"].astype(float)
-    yield periods.metrics(
-        point_scores(actual, expected[rows], samples),
+    yield _return_errors(periods, actual[periods.rows], expected[periods.rows])
+    yield _price_errors(periods, outcome, actual, expected)
+    if signals := periods.where(expected != 0):
+        yield _direction(signals, actual, expected)
+        yield _trading(signals, expected)
+    yield from distribution_metrics(periods, actual)
+
+
+def _return_errors(periods: Periods, actual: Floats, expected: Floats) -> pa.Table:
+    samples = periods.samples
+    p_value = diebold_mariano((actual - expected) ** 2, actual**2, periods.horizon, samples)
+    return periods.metrics(
+        point_scores(actual, expected, samples),
         "random_walk",
-        point_scores(actual, np.zeros(len(rows)), samples),
+        point_scores(actual, np.zeros(len(actual)), samples),
+        p_values={"dm_p_value": p_value},
     )
-    close, actual_close = days.close[record.day], days.close[outcome][rows]
-    yield periods.metrics(
-        point_scores(actual_close, (close * np.exp(expected))[rows], samples),
+
+
+def _price_errors(periods: Periods, outcome: Ints, actual: Floats, expected: Floats) -> pa.Table:
+    days, rows = periods.record.days, periods.rows
+    close, quoted = days.close[periods.record.day], days.close[outcome]
+    restated = close * np.exp(actual)
+    actual_close = np.where(np.abs(np.log(quoted / restated)) > RESTATED_BEYOND, restated, quoted)[rows]
+    return periods.metrics(
+        point_scores(actual_close, (close * np.exp(expected))[rows], periods.samples),
         "random_walk",
-        point_scores(actual_close, close[rows], samples),
+        point_scores(actual_close, close[rows], periods.samples),
         suffix="_price",
+    )
+
+
+def _direction(periods: Periods, actual: Floats, expected: Floats) -> pa.Table:
+    return periods.metrics(
+        {"direction_accuracy": periods.mean(actual * expected > 0)},
+        "always_up",
+        {"direction_accuracy": periods.mean(actual > 0)},
+    )
+
+
+def _trading(periods: Periods, expected: Floats) -> pa.Table:
+    """At any horizon the newest signal decides the next day, so that overlapping trades do not pile up."""
+    returns = periods.record.days.returns_ahead(1)[periods.samples.day]
+    signal, hold = (
+        timing_scores(returns, position, periods.per_year, samples=periods.samples)
+        for position in ((expected > 0)[periods.rows], np.ones(len(returns)))
+    )
+    names = {"signal_return": "annual_return", "signal_sharpe": "sharpe"}
+    return periods.metrics(
+        {metric: signal[name] for metric, name in names.items()},
+        "buy_and_hold",
+        {metric: hold[name] for metric, name in names.items()},
     )

@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from models.arrays import Bools, Ints
+from models.arrays import Bools, Floats, Ints
 from models.scores.samples import Samples, Scores
-from tasks.evaluate.record import Record, run_bounds, texts
+from tasks.evaluate.record import Record, numbers, run_bounds, texts
 
 # A period's code is its place here, or the year itself.
 _NAMED = ("all", "1y", "live")
@@ -54,10 +54,39 @@ class Periods:
     def first_rows(self) -> Ints:
         return self.rows[self.bounds[:-1]]
 
-    def metrics(self, scores: Scores, baseline: Any, baseline_scores: Scores, suffix: str = "") -> pa.Table:
-        """One row for each defined score. `baseline` is a name, or one name a sample."""
-        record, first = self.record, self.first_rows
-        horizon = record.horizon[first]
+    @property
+    def horizon(self) -> Ints:
+        return self.record["horizon"][self.first_rows].astype(int)
+
+    @property
+    def per_year(self) -> Ints:
+        return self.record.days.periods_per_year[self.record.day[self.first_rows]]
+
+    def __len__(self) -> int:
+        return len(self.period)
+
+    def mean(self, values: Bools) -> Floats:
+        """Each sample's mean of `values`, which has one entry for each of the record's rows."""
+        return self.samples.mean(values[self.rows])
+
+    def metrics(
+        self,
+        scores: Scores,
+        baseline: Any,
+        baseline_scores: Scores,
+        p_values: Scores | None = None,
+        suffix: str = "",
+    ) -> pa.Table:
+        """One row for each defined score. `baseline` is a name, or one name a sample.
+
+        `p_values` test the model against the baseline, whose own p-value, against itself, is 1.
+        """
+        if p_values:
+            scores, baseline_scores = (
+                scores | p_values,
+                baseline_scores | dict.fromkeys(p_values, np.ones(len(self))),
+            )
+        record, first, horizon = self.record, self.first_rows, self.horizon
         # Models that share a baseline's value stand together, which halves the table on disk.
         order = np.lexsort((self.period, horizon, record.days.symbol[record.day[first]]))
         value = np.array([scores[name][order] for name in scores])
@@ -74,7 +103,7 @@ class Periods:
                 "metric": texts(metric, [name + suffix for name in scores]),
                 "value": value[metric, place],
                 "baseline": texts(which[sample], baselines.tolist()),
-                "baseline_value": pa.array(baseline_value, mask=~np.isfinite(baseline_value)),
+                "baseline_value": numbers(baseline_value),
                 "n": self.samples.sizes[sample],
             }
         )

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -15,46 +16,67 @@ from models.arrays import Ints
 from tasks.evaluate.days import Days
 from warehouse.tables import Connection
 
+PART_ROWS = 60_000
+
 
 @dataclass(frozen=True)
 class Record:
     """Rows by series (one symbol, model and horizon) and then by date. A row whose bar is gone is left out.
 
-    `model` indexes `models` and `day` is the number of the row's bar. ``record[name]`` is another column,
-    with NaN for NULL.
+    `day` is the number of each row's bar. ``record[name]`` is any other column, with NaN for NULL; a column
+    of text holds places in ``names[name]``.
     """
 
     days: Days
-    models: list[str]
     series: Ints
-    model: Ints
-    horizon: Ints
     day: Ints
     columns: dict[str, NDArray[Any]]
+    names: dict[str, list[str]]
 
     @classmethod
     def read(cls, con: Connection, days: Days, query: str) -> Record:
         """`query` selects symbol, model, horizon, date, live and any other columns, for ``$symbols``."""
         table = con.sql(query, params={"symbols": days.symbols}).to_arrow_table()
-        models = sorted(table["model"].unique().to_pylist())
-        symbol, model = _places(table["symbol"], days.symbols), _places(table["model"], models)
-        horizon = table["horizon"].to_numpy().astype(int)
-        day = days.find(symbol, table["date"].to_numpy())
-        series = (symbol * (horizon.max(initial=0) + 1) + horizon) * len(models) + model
+        columns, names = {}, {"symbol": days.symbols}
+        for name, column in zip(table.column_names, table.columns, strict=True):
+            if pa.types.is_string(column.type):
+                if name not in names:
+                    names[name] = sorted(column.unique().to_pylist())
+                column = pc.index_in(column, pa.array(names[name], pa.string()))
+            columns[name] = column.to_numpy()
+        del table
+        symbol, horizon = columns.pop("symbol").astype(int), columns["horizon"].astype(int)
+        day = days.find(symbol, columns.pop("date"))
+        series = (symbol * (horizon.max(initial=0) + 1) + horizon) * len(names["model"]) + columns["model"]
         order = np.argsort(series * len(days.date) + day, kind="stable")
         order = order[day[order] >= 0]
-        others = table.drop_columns(["symbol", "model", "horizon", "date"])
-        columns = {name: others[name].to_numpy()[order] for name in others.column_names}
-        return cls(days, models, series[order], model[order], horizon[order], day[order], columns)
+        return cls(days, series[order], day[order], {name: columns[name][order] for name in columns}, names)
 
     def __getitem__(self, name: str) -> NDArray[Any]:
         return self.columns[name]
+
+    def parts(self) -> Iterator[Record]:
+        """Whole symbols, in few enough rows that scoring them stays in the processor's cache."""
+        ends = run_bounds(self.days.symbol[self.day])
+        for part in runs(ends[:-1] // PART_ROWS):
+            rows = slice(ends[part.start], ends[part.stop])
+            columns = {name: column[rows] for name, column in self.columns.items()}
+            yield replace(self, series=self.series[rows], day=self.day[rows], columns=columns)
+
+    def rows_of(self, model: str) -> Ints:
+        """For each row, that of `model` with the same symbol, horizon and date; -1 where there is none."""
+        if model not in self.names["model"]:
+            return np.full(len(self.day), -1)
+        keys = self.series * len(self.days.date) + self.day
+        wanted = keys + (self.names["model"].index(model) - self["model"].astype(int)) * len(self.days.date)
+        found = np.minimum(np.searchsorted(keys, wanted), len(keys) - 1)
+        return np.where(keys[found] == wanted, found, -1)
 
     def labels(self, rows: Ints) -> dict[str, Any]:
         """The symbol and model of `rows`, as Arrow columns."""
         return {
             "symbol": texts(self.days.symbol[self.day[rows]], self.days.symbols),
-            "model": texts(self.model[rows], self.models),
+            "model": texts(self["model"][rows], self.names["model"]),
         }
 
     def spans(self) -> pa.Table:
@@ -73,13 +95,20 @@ class Record:
 
 
 def run_bounds(keys: Ints) -> Ints:
-    """Where each run of equal keys starts, and where the last one ends. Keys are not negative."""
-    return np.flatnonzero(np.diff(keys, prepend=-1, append=-2))
+    """Where each run of equal keys starts, and where the last one ends."""
+    is_bound = np.ones(len(keys) + 1, bool)
+    is_bound[1:-1] = keys[1:] != keys[:-1]
+    return np.flatnonzero(is_bound)
+
+
+def runs(keys: Ints) -> list[slice]:
+    return [slice(*ends) for ends in pairwise(run_bounds(keys))]
 
 
 def texts(places: Ints, names: Sequence[str]) -> pa.Array:
-    return pa.DictionaryArray.from_arrays(places.astype(np.int32), pa.array(names, pa.string()))
+    return pa.DictionaryArray.from_arrays(places.astype(np.int32), pa.array(names, pa.string()), safe=False)
 
 
-def _places(column: pa.ChunkedArray, names: Sequence[str]) -> Ints:
-    return pc.index_in(column, pa.array(names, pa.string())).to_numpy().astype(int)
+def numbers(values: NDArray[Any]) -> pa.Array:
+    """An Arrow column in which NaN and infinity are NULL."""
+    return pa.array(values, mask=~np.isfinite(values))

@@ -6,13 +6,26 @@ WITH arrivals AS (
         date - unnest(range(least(date - previous_date, 8)))::INTEGER AS target_date,
         date AS outcome_date,
         level AS outcome_level,
-        close AS actual_close
+        close AS quoted_close
     FROM store.days JOIN prices USING (symbol, date)
 ),
 
-outcomes AS (
-    SELECT forecasts.*, outcome_date, ln(outcome_level / level) AS actual_return, actual_close
+settled AS (
+    SELECT
+        forecasts.*,
+        outcome_date,
+        ln(outcome_level / level) AS actual_return,
+        quoted_close,
+        expected_close * exp(actual_return - expected_return) AS restated_close
     FROM forecasts JOIN store.days USING (symbol, date) JOIN arrivals USING (symbol, target_date)
+),
+
+-- A split or a change of unit between the two closes is no forecast error.
+outcomes AS (
+    SELECT
+        * EXCLUDE (quoted_close, restated_close),
+        CASE WHEN abs(ln(quoted_close / restated_close)) > 0.2 THEN restated_close ELSE quoted_close END AS actual_close
+    FROM settled
 )
 
 SELECT

@@ -19,14 +19,17 @@ def three_symbols(con):
     for symbol, name, length in (("A", "sp500", 400), ("B'; --", "nasdaq", 300), ("C", "sp500", 40)):
         bars = add_prices(con, symbol, sample_prices(name, length))
         days = rng.permutation(length)
-        add_forecasts(con, bars, "combined", days=days, expected_return=rng.normal(0, 0.001, length))
+        add_forecasts(
+            con, bars, "combined", days=days, expected_return=rng.normal(0, 0.001, length), volatility=0.01
+        )
         add_regimes(con, bars, "hmm", rng.integers(2, size=length), days=days)
 
 
-def test_rows_depend_neither_on_the_batches_nor_on_an_earlier_evaluation(con, three_symbols, monkeypatch):
+@pytest.mark.parametrize("size", ["batches.BATCH_ROWS", "record.PART_ROWS"])
+def test_rows_depend_neither_on_the_batches_nor_on_an_earlier_run(con, three_symbols, monkeypatch, size):
     evaluate(con)
     together = derived(con)
-    monkeypatch.setattr(batches, "BATCH_ROWS", 1)
+    monkeypatch.setattr(f"tasks.evaluate.{size}", 1)
     evaluate(con)
     assert derived(con) == together
     assert {row[0] for row in together["metrics"]} == {"A", "B'; --", "C"}
@@ -57,3 +60,17 @@ def test_scores_go_with_the_rows_or_bars_behind_them(con, three_symbols, tables)
     evaluate(con)
     found = derived(con)
     assert found["metrics"] == found["leaderboard"] == found["regime_summary"] == found["coverage"] == []
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("length", [1, 2, 3, 60])
+def test_a_price_that_never_moves_gives_only_finite_scores_once_each(con, length):
+    bars = add_prices(con, bars=sample_prices(last=length).assign(close=5.0, adj_close=5.0))
+    zeros = dict.fromkeys(("volatility", "q01", "q05", "q25", "q50", "q75", "q95", "q99"), 0.0)
+    add_forecasts(con, bars, "m", expected_return=0.01, origin="live", **zeros)
+    for model in ("hmm", "plain_hmm"):
+        add_regimes(con, bars, model, np.arange(length) % 2)
+    evaluate(con)
+    found = con.execute("FROM metrics").fetchall()
+    assert np.isfinite([(row[5], row[7] or 0) for row in found]).all()
+    assert len({row[:5] for row in found}) == len(found) > 0

@@ -1,0 +1,65 @@
+"""Daily losses of distribution forecasts."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from models.arrays import Floats
+from models.protocol import QUANTILES
+from models.scores.samples import aligned
+
+
+def distribution_losses(
+    actual: ArrayLike,
+    quantiles: ArrayLike | None = None,
+    volatility: ArrayLike | None = None,
+    p_up: ArrayLike | None = None,
+) -> dict[str, Floats]:
+    """Each day's losses, (N,), for whichever parts of a forecast are given. Their means are the scores.
+
+    Parameters
+    ----------
+    actual : (N,)
+        The log returns that came.
+    quantiles : (N, 7)
+        At 1, 5, 25, 50, 75, 95 and 99%. Gives `pinball`, averaged over the seven; `coverage_50`, `_90` and
+        `_98`, 1 inside that central interval; and `breach_01` and `_05`, 1 below that quantile.
+    volatility : (N,)
+        Gives `qlike`, log v + r²/v, where v is its square.
+    p_up : (N,)
+        Gives `brier`, its squared distance from 1 after a rise and from 0 otherwise.
+
+    A loss is NaN on a day whose forecast is.
+    """
+    samples, (actual,) = aligned(None, actual=actual)
+    losses: dict[str, Floats] = {}
+    if quantiles is not None:
+        quantiles = np.asarray(quantiles)
+        if quantiles.shape != (len(actual), len(QUANTILES)):
+            raise ValueError(
+                f"quantiles must have shape {len(actual), len(QUANTILES)}, not {quantiles.shape}"
+            )
+        losses |= _quantile_losses(actual, dict(zip(QUANTILES, quantiles.T, strict=True)))
+    if volatility is not None:
+        _, (volatility,) = aligned(samples, volatility=volatility)
+        variance = np.where(volatility > 0, volatility**2, np.nan)
+        losses["qlike"] = np.log(variance) + actual**2 / variance
+    if p_up is not None:
+        _, (p_up,) = aligned(samples, p_up=p_up)
+        losses["brier"] = (p_up - (actual > 0)) ** 2
+    return losses
+
+
+def _quantile_losses(actual: Floats, at: dict[float, Floats]) -> dict[str, Floats]:
+    pinball = np.zeros(len(actual))
+    for level, quantile in at.items():
+        miss = actual - quantile
+        pinball += np.maximum(level * miss, (level - 1) * miss)
+    events = {
+        "coverage_50": (at[0.25] <= actual) & (actual <= at[0.75]),
+        "coverage_90": (at[0.05] <= actual) & (actual <= at[0.95]),
+        "coverage_98": (at[0.01] <= actual) & (actual <= at[0.99]),
+        "breach_01": actual < at[0.01],
+        "breach_05": actual < at[0.05],
+    }
+    zero_or_nan = 0 * pinball
+    return {"pinball": pinball / len(at)} | {name: event + zero_or_nan for name, event in events.items()}

@@ -1,0 +1,85 @@
+"""Tests of whether a score could be luck."""
+
+from typing import Any
+
+import numpy as np
+from numba import njit
+from numpy.typing import ArrayLike
+from scipy.special import erfc, rel_entr, stdtr
+
+from models.arrays import Floats, Ints
+from models.scores.samples import Samples, aligned, ratio
+
+# Fewer days, or fewer horizons' worth of them, say too little about the variance of the losses.
+MIN_DAYS = 20
+MIN_HORIZONS = 5
+
+
+def diebold_mariano(
+    loss: ArrayLike, baseline_loss: ArrayLike, horizon: int | Ints = 1, samples: Samples | None = None
+) -> Any:
+    """Two-sided p-value for equal mean loss: 1 if the (N,) losses are equal, NaN if they are too few.
+
+    Losses less than `horizon` days apart may be correlated. The test has Harvey, Leybourne and Newbold's
+    small-sample correction and N / horizon - 1 degrees of freedom. At horizon 1 it is the paired t-test.
+    """
+    samples, (loss, baseline_loss) = aligned(samples, loss=loss, baseline_loss=baseline_loss)
+    n, h = samples.sizes, _horizons(horizon, samples)
+    mean, long_run_variance = _moments(loss, baseline_loss, samples.day, samples.bounds, h)
+    correction = (n - h) * (n - h + 1) / n**2
+    statistic = np.abs(mean) * np.sqrt(ratio(n * correction, long_run_variance))
+    p_value = np.where(long_run_variance == 0, mean == 0, 2 * stdtr(n / h - 1, -statistic))
+    return samples.result(np.where(n >= np.maximum(MIN_DAYS, MIN_HORIZONS * h), p_value, np.nan))
+
+
+def kupiec(breached: ArrayLike, level: float, horizon: int | Ints = 1, samples: Samples | None = None) -> Any:
+    """Kupiec's p-value for (N,) booleans being true at the rate `level`.
+
+    Forecasts of a longer `horizon` overlap, so they count as N / horizon independent ones.
+    """
+    if not 0 < level < 1:
+        raise ValueError(f"level must lie between 0 and 1, not {level}")
+    samples, (breached,) = aligned(samples, breached=breached)
+    rate = samples.mean(breached)
+    divergence = np.maximum(rel_entr(rate, level) + rel_entr(1 - rate, 1 - level), 0)
+    likelihood_ratio = 2 * divergence * samples.sizes / _horizons(horizon, samples)
+    return samples.result(erfc(np.sqrt(likelihood_ratio / 2)))  # chi-squared with one degree of freedom
+
+
+def _horizons(horizon: int | Ints, samples: Samples) -> Ints:
+    if np.any(np.less(horizon, 1)):
+        raise ValueError("horizon must be at least 1")
+    return np.full(len(samples.sizes), horizon, dtype=np.int64)
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _moments(loss: Floats, baseline_loss: Floats, day: Ints, bounds: Ints, horizons: Ints) -> Floats:
+    moments = np.empty((2, len(horizons)))
+    for sample in range(len(horizons)):
+        start, stop, horizon = bounds[sample], bounds[sample + 1], horizons[sample]
+        mean = 0.0
+        for row in range(start, stop):
+            mean += loss[row] - baseline_loss[row]
+        mean /= stop - start
+
+        # `window` sums the differences of the rows that overlap this one, and `dated` weights them by day.
+        squares = products = lag_products = window = dated = 0.0
+        oldest = start
+        for row in range(start, stop):
+            difference = loss[row] - baseline_loss[row] - mean
+            squares += difference * difference
+            if horizon > 1:
+                while day[oldest] <= day[row] - horizon:
+                    leaving = loss[oldest] - baseline_loss[oldest] - mean
+                    window -= leaving
+                    dated -= leaving * (day[oldest] - day[start])
+                    oldest += 1
+                products += difference * window
+                lag_products += difference * (window * (day[row] - day[start]) - dated)
+                window += difference
+                dated += difference * (day[row] - day[start])
+        # Equal weights on the lags can give a variance near or below 0. Bartlett's cannot, so they floor it.
+        bartlett_products = products - lag_products / horizon
+        moments[0, sample] = mean
+        moments[1, sample] = (squares + 2 * max(products, bartlett_products)) / (stop - start)
+    return moments

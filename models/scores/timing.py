@@ -1,0 +1,66 @@
+"""What it pays to be in the market on some days and in cash on the others."""
+
+import numpy as np
+from numba import njit
+from numpy.typing import ArrayLike
+
+from models.arrays import Bools, Floats, Ints
+from models.scores.samples import Samples, Scores, aligned, ratio
+
+
+def timing_scores(
+    returns: ArrayLike,
+    position: ArrayLike,
+    periods_per_year: int | Ints = 252,
+    cost: float = 0.001,
+    samples: Samples | None = None,
+) -> Scores:
+    """Score holding `position` (1 or 0) through each of (N,) daily log `returns`. Cash earns nothing.
+
+    A position must be decided before its return begins: shift it yourself. A change of position pays `cost`,
+    a fraction. The first position, and the first after a hole, is free, as it is for buy-and-hold.
+
+    Returns
+    -------
+    annual_return
+        Log return a year, after costs.
+    sharpe
+        Mean over standard deviation of the daily simple returns, annualised.
+    max_drawdown
+        Worst fall from a peak, as a negative fraction.
+    turnover
+        Trades a year.
+    """
+    samples, (returns, position) = aligned(samples, returns=returns, position=position)
+    total, squares, wealth, worst, trades = _trade(
+        np.expm1(returns), position, samples.follows, samples.bounds, float(cost)
+    )
+    n, years = samples.sizes, samples.sizes / periods_per_year
+    variance = ratio(np.maximum(squares - total**2 / n, 0), n - 1)
+    return samples.scores(
+        annual_return=np.log(wealth) / years,
+        sharpe=ratio(total / n, np.sqrt(variance / periods_per_year)),
+        max_drawdown=worst - 1,
+        turnover=trades / years,
+    )
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _trade(simple_returns: Floats, position: Floats, follows: Bools, bounds: Ints, cost: float) -> Floats:
+    results = np.empty((5, len(bounds) - 1))
+    for sample in range(len(bounds) - 1):
+        total = squares = trades = 0.0
+        wealth = peak = worst = 1.0
+        for row in range(bounds[sample], bounds[sample + 1]):
+            traded = abs(position[row] - position[row - 1]) if follows[row] else 0.0
+            gain = position[row] * simple_returns[row]
+            gain -= cost * traded * (1 + gain)
+            total += gain
+            squares += gain * gain
+            trades += traded
+            wealth *= 1 + gain
+            peak = max(peak, wealth)
+            worst = min(worst, wealth / peak)
+        for which, result in enumerate((total, squares, wealth, worst, trades)):
+            results[which, sample] = result
+    return results

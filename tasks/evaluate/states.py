@@ -1,0 +1,54 @@
+"""Scoring the regimes of a model whose true state can be read off the bars."""
+
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+import pyarrow as pa
+
+from models.arrays import Ints
+from models.protocol import Model
+from models.scores import classification_scores, diebold_mariano
+from models.scores.regimes import MONTH
+from tasks.evaluate.periods import Periods
+from tasks.evaluate.record import Record, runs
+from tasks.prices.history import load_histories
+from warehouse.tables import Connection
+
+
+def state_metrics(con: Connection, record: Record, models: Mapping[str, Model]) -> Iterator[pa.Table]:
+    """The positive class is rank 0. A metric has one baseline, so the second has names of its own."""
+    today, yesterday = _true_ranks(con, record, models)
+    if not (periods := Periods.of(record, (today >= 0) & (yesterday >= 0))):
+        return
+    rows, samples = periods.rows, periods.samples
+    actual, called = today[rows] == 0, record["rank"][rows] == 0
+    scores = classification_scores(actual, called, samples)
+    for baseline, suffix, naive in (
+        ("majority_class", "", samples.spread(samples.mean(actual) >= 0.5)),
+        ("yesterday", "_vs_yesterday", yesterday[rows] == 0),
+    ):
+        p_values = {"dm_p_value_accuracy": diebold_mariano(called != actual, naive != actual, MONTH, samples)}
+        yield periods.metrics(
+            scores, baseline, classification_scores(actual, naive, samples), p_values, suffix
+        )
+
+
+def _true_ranks(con: Connection, record: Record, models: Mapping[str, Model]) -> Ints:
+    """(2, N): the true rank on each row's day and on the bar before; -1 where there is none."""
+    days = record.days
+    readable = {
+        name: model for name, model in models.items() if type(model).true_ranks is not Model.true_ranks
+    }
+    series = [
+        (rows, days.symbols[days.symbol[record.day[rows.start]]], readable[name])
+        for rows in runs(record.series)
+        if (name := record.names["model"][record["model"][rows.start]]) in readable
+    ]
+    ranks = np.full((2, len(record.day)), -1)
+    histories = load_histories(con, sorted({symbol for _, symbol, _ in series}))
+    for rows, symbol, model in series:
+        bars = histories[symbol].bars
+        if (truth := model.true_ranks(bars)) is not None:
+            at = np.searchsorted(bars.dates, days.date[record.day[rows]])
+            ranks[:, rows] = truth[at], np.append(-1, truth)[at]
+    return ranks

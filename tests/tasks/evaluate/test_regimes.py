@@ -1,0 +1,132 @@
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.metrics import accuracy_score, f1_score
+
+from models.protocol import Model
+from models.scores import timing_scores
+from tests.tasks.evaluate.rows import add_prices, add_regimes, evaluate, metrics
+from warehouse.tables import append
+
+SLOW = np.arange(700) // 100 % 2
+FAST = np.arange(700) // 5 % 2
+
+
+@pytest.fixture
+def bars(con):
+    bars = add_prices(con)
+    return bars.assign(future=bars.log_return.rolling(21).std().shift(-21))
+
+
+def verdicts(con, model):
+    return dict(con.execute("SELECT metric, verdict FROM leaderboard WHERE model = ?", [model]).fetchall())
+
+
+def test_regime_scores_stand_beside_the_plain_hmm(con, bars):
+    for model, ranks in (("hmm", SLOW), ("plain_hmm", FAST)):
+        add_regimes(con, bars, model, ranks)
+        hindsight = bars[["symbol", "date"]].assign(model=model, regime="", rank=np.roll(ranks, -1))
+        append(con, "regimes_hindsight", hindsight[100:])
+    evaluate(con)
+    found = metrics(con, "hmm", horizon=0)
+    for column, ranks, switches in (("value", SLOW, 6), ("baseline_value", FAST, 139)):
+        calm, volatile = bars.future.groupby(ranks).mean()
+        expected = {
+            "switches_per_year": switches / 699 * 252,
+            "spell_days": 700 / (switches + 1),
+            "volatile_share": ranks.mean(),
+            "volatility_after_calm": calm,
+            "volatility_after_volatile": volatile,
+            "volatility_ratio": volatile / calm,
+            "hindsight_agreement": (ranks == np.roll(ranks, -1))[100:].mean(),
+        }
+        assert dict(found[column][list(expected)]) == pytest.approx(expected)
+    assert found.n[["spell_days", "volatility_ratio", "hindsight_agreement"]].tolist() == [700, 679, 600]
+
+
+def test_the_leaderboard_weighs_both_steadiness_and_separation(con, bars):
+    add_regimes(con, bars, "plain_hmm", FAST)
+    add_regimes(con, bars, "oracle", (bars.future > bars.future.median()).astype(int))
+    add_regimes(con, bars, "flicker", np.arange(700) % 2)
+    evaluate(con)
+    assert verdicts(con, "oracle") == {"switches_per_year": "better", "volatility_ratio": "better"}
+    assert verdicts(con, "flicker") == {
+        "switches_per_year": "worse",
+        "volatility_ratio": "not distinguishable",
+    }
+
+
+def test_there_is_no_baseline_value_or_verdict_where_the_baseline_lacks_days(con, bars):
+    add_regimes(con, bars, "hmm", SLOW)
+    add_regimes(con, bars, "plain_hmm", FAST, days=slice(300, None))
+    evaluate(con)
+    assert np.isnan(metrics(con, "hmm", horizon=0).baseline_value["spell_days"])
+    assert metrics(con, "hmm", "1y", horizon=0).baseline_value["spell_days"] == pytest.approx(5, abs=0.1)
+    assert not verdicts(con, "hmm")
+
+
+def test_holding_in_calm_times_waits_a_day(con, bars):
+    add_regimes(con, bars, "hmm", FAST)
+    evaluate(con)
+    found = metrics(con, "hmm", horizon=0).query("baseline == 'buy_and_hold'")
+    assert dict(found.value) == pytest.approx(timing_scores(bars.log_return[2:], FAST[:-2] == 0))
+    assert dict(found.baseline_value) == pytest.approx(timing_scores(bars.log_return[2:], np.ones(698)))
+
+
+def test_a_middle_regime_is_not_taken_for_the_volatile_one(con, bars):
+    add_regimes(con, bars, "hmm", SLOW, names=("calm", "normal", "volatile"))
+    evaluate(con)
+    found = metrics(con, "hmm", horizon=0)
+    assert found.value["volatile_share"] == 0
+    assert "volatility_ratio" not in found.index
+
+
+def test_the_summary_counts_changes_between_bullish_and_bearish(con, bars):
+    kept = np.arange(700) != 200
+    add_regimes(con, bars, "discrete_hmm", SLOW, days=kept, names=("bullish", "bearish"))
+    evaluate(con)
+    found = con.execute("FROM regime_summary").df()
+    assert found[["regime", "days", "spells", "switches"]].to_numpy().tolist() == [
+        ["bullish", 399, 4, 5],
+        ["bearish", 300, 3, 5],
+    ]
+    days = bars.assign(next=bars.log_return.shift(-1))[kept].groupby(SLOW[kept])
+    expected = pd.DataFrame(
+        {
+            "share": days.size() / 699,
+            "switches_per_year": 5 / 697 * 252,
+            "same_day_return": days.log_return.mean(),
+            "same_day_volatility": days.log_return.std(),
+            "next_day_return": days.next.mean(),
+            "next_day_volatility": days.next.std(),
+            "next_21_day_volatility": days.future.mean(),
+        }
+    )
+    np.testing.assert_allclose(found[expected.columns], expected)
+
+
+class DownDays(Model):
+    def fit(self, bars):
+        raise AssertionError("scoring fits nothing")
+
+    def true_ranks(self, bars):
+        return np.append(-1, bars.returns[1:] <= 0)
+
+
+def test_a_readable_state_is_scored_beside_the_majority_and_yesterday(con, bars):
+    rose = (bars.log_return > 0).to_numpy()
+    called = rose ^ (np.random.default_rng(0).random(700) < 0.2)
+    days = np.arange(0, 700, 2)
+    add_regimes(con, bars, "discrete", 1 - called, days=days, names=("bullish", "bearish"))
+    evaluate(con, {"discrete": DownDays()})
+    found, days = metrics(con, "discrete", horizon=0), days[1:]
+    majority = np.full(len(days), rose[days].mean() >= 0.5)
+    for name, score in (("accuracy", accuracy_score), ("f1", f1_score)):
+        for suffix, baseline, naive in (
+            ("", "majority_class", majority),
+            ("_vs_yesterday", "yesterday", rose[days - 1]),
+        ):
+            assert found.loc[
+                name + suffix, ["value", "baseline", "baseline_value"]
+            ].tolist() == pytest.approx([score(rose[days], called[days]), baseline, score(rose[days], naive)])
+    assert verdicts(con, "discrete") == {"accuracy": "better", "accuracy_vs_yesterday": "better"}
