@@ -4,6 +4,14 @@ from models.hmm.emissions.categorical import Categorical
 from models.hmm.emissions.mixture import Mixture
 from models.hmm.fit import FittedModel, fit_hmm
 from models.hmm.model import HMM
+from models.hmm.nhmm import (
+    GMMNHMMFittedModel,
+    IdentifiabilityWarning,
+    NHMMFittedModel,
+    fit_gmm_nhmm,
+    fit_nhmm,
+)
+from models.hmm.selection import select_by_bic
 from models.hmm.specs import EmissionSpec, FitSpec, InitSpec, Topology
 
 __all__ = [
@@ -12,8 +20,14 @@ __all__ = [
     "EmissionSpec",
     "FitSpec",
     "FittedModel",
+    "GMMNHMMFittedModel",
+    "IdentifiabilityWarning",
     "InitSpec",
     "Mixture",
+    "NHMMFittedModel",
     "Topology",
+    "fit_gmm_nhmm",
     "fit_hmm",
+    "fit_nhmm",
+    "select_by_bic",
 ]

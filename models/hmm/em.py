@@ -5,10 +5,8 @@ emissions' part. That lets the acceleration treat every model alike.
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Protocol
-
-import numpy as np
 
 from models.arrays import Floats, Ints
 from models.hmm.emissions.categorical import Categorical
@@ -17,18 +15,16 @@ from models.hmm.forward_backward import ForwardBackward
 from models.hmm.kernels import kernel
 from models.hmm.specs import FitSpec, Topology
 
-# The race: passes that every start gets, and the log-likelihood by which one may trail yet be worth more.
-_FIRST_HEAT = 7
-_STEP_GROWTH = 4.0
+# A start stays in the race while this many rounds at its present pace would put it this far ahead. Mixtures
+# often cross a plateau before their best optimum, so ranking the starts early would lose it.
+_PATIENCE = 30
+_WORTHWHILE_LEAD = 0.5
+_LEAP_GROWTH = 4.0
 _MOST_HALVINGS = 8
 
 
 class Part(Protocol):
     """What EM asks of emissions and transitions alike. Each sees only its own stretch of the vector."""
-
-    @property
-    def n_parameters(self) -> int:
-        """The free parameters, as BIC counts them."""
 
     def update(self, vector: Floats, expected: Floats, /) -> float:
         """Improve `vector` in place, given the last pass's expectations. Returns its log prior before that."""
@@ -47,6 +43,10 @@ class TransitionPart(Part, Protocol):
 class EmissionPart(Part, Protocol):
     shape: tuple[int, int]
     features: Floats
+
+    @property
+    def n_parameters(self) -> int:
+        """The free parameters, as BIC counts them."""
 
     def initial(self, weights: Floats) -> Floats:
         """A vector for these shares of each day, (K, M, T). They come from clustering `features`, (F, T)."""
@@ -68,11 +68,9 @@ class EM:
         self, topology: Topology, transitions: TransitionPart, emissions: EmissionPart, bounds: Ints
     ) -> None:
         self.transitions, self.emissions, self.bounds = transitions, emissions, bounds
-        self._passes = ForwardBackward(*emissions.shape, bounds)
+        self.passes = ForwardBackward(*emissions.shape, bounds)
         self._n_states = topology.n_states
         self._first_state_prior = topology.fit.pseudo_count * (topology.first_state > 0)
-        n_first = int(np.count_nonzero(topology.first_state)) - 1
-        self.n_parameters = n_first + transitions.n_parameters + emissions.n_parameters
 
     def split(self, vector: Floats) -> tuple[Floats, Floats, Floats]:
         """Views of the first state's probabilities, the transitions' part and the emissions' part."""
@@ -83,7 +81,7 @@ class EM:
         """The objective at `vector`, which is log-likelihood plus log prior, and EM's next vector."""
         improved = vector.copy()
         start, moving, emitting = self.split(improved)
-        objective, weights, moves = self._passes.smooth(
+        objective, weights, moves = self.passes.smooth(
             start, self.transitions.matrices(moving), self.emissions.log_density(emitting)
         )
         if not math.isfinite(objective):
@@ -112,68 +110,67 @@ class Climb:
         The best parameters so far.
     history
         The objective at each vector that it has moved to.
+    pace
+        What the last round gained.
     """
 
     def __init__(self, em: EM, vector: Floats, spec: FitSpec) -> None:
-        self._em, self._spec = em, spec
+        self._em, self._tol, self._passes_left = em, spec.tol, spec.n_iter
         objective, self._next = em.step(vector)
         self.vector, self.history = vector, [objective]
-        self.converged = False
-        self._n_passes = 1
-        self._passes = self._climb()
+        self.pace, self.converged = math.inf, False
+        self._longest_leap = _LEAP_GROWTH
 
-    def run(self, n_passes: int) -> None:
-        """Go on until convergence, or until `n_passes` over the data have been made in all."""
-        while self._n_passes < min(n_passes, self._spec.n_iter) and not self.converged:
-            next(self._passes)
-            self._n_passes += 1
+    @property
+    def finished(self) -> bool:
+        return self.converged or self._passes_left == 0
+
+    def advance(self) -> None:
+        """One round: a step of EM, a leap, and a step that settles the leap."""
+        before, origin = self.history[-1], self.vector
+        self._step()
+        length, leap = self._em.extrapolate(origin, self.vector, self._next, self._longest_leap)
+        if not self._try(leap):
+            self._longest_leap = max(length / _LEAP_GROWTH, 1.0)
+        elif length == self._longest_leap:
+            self._longest_leap *= _LEAP_GROWTH
+        self._step()
+        self.pace = self.history[-1] - before
+        self.converged = self.pace <= self._tol and self._passes_left > 0
+
+    def _step(self) -> None:
+        # Newton updates, of logits and of tails, point uphill but can overshoot.
+        for _ in range(_MOST_HALVINGS):
+            if self._try(self._next):
+                return
+            self._next = (self.vector + self._next) / 2
 
     def _try(self, vector: Floats) -> bool:
+        if self._passes_left == 0:
+            return False
+        self._passes_left -= 1
         objective, following = self._em.step(vector)
         if better := objective >= self.history[-1]:
             self.vector, self._next = vector, following
             self.history.append(objective)
         return better
 
-    def _plain_step(self) -> Iterator[None]:
-        # Newton updates, of logits and of tails, point uphill but can overshoot.
-        for _ in range(_MOST_HALVINGS):
-            moved = self._try(self._next)
-            yield
-            if moved:
-                return
-            self._next = (self.vector + self._next) / 2
-
-    def _climb(self) -> Iterator[None]:
-        """Yield after each pass over the data."""
-        limit = _STEP_GROWTH
-        while True:
-            before, origin = self.history[-1], self.vector
-            yield from self._plain_step()
-            length, leap = self._em.extrapolate(origin, self.vector, self._next, limit)
-            if not self._try(leap):
-                limit = max(length / _STEP_GROWTH, 1.0)
-            elif length == limit:
-                limit *= _STEP_GROWTH
-            yield
-            yield from self._plain_step()
-            self.converged = self.history[-1] - before <= self._spec.tol
-            if self.converged:
-                yield
-
 
 def race(em: EM, starts: Sequence[Floats], spec: FitSpec) -> Climb:
-    """Run the starts in heats of doubling length, drop the worse half after each, and finish the winner."""
-    climbs = [Climb(em, start, spec) for start in starts]
-    n_passes = _FIRST_HEAT
-    while len(climbs) > 1:
-        for climb in climbs:
-            climb.run(n_passes)
-        climbs.sort(key=lambda climb: -climb.history[-1])
-        del climbs[(len(climbs) + 1) // 2 :]
-        n_passes *= 2
-    climbs[0].run(spec.n_iter)
-    return climbs[0]
+    """Advance the starts round by round, dropping each once it is too slow to overtake the leader."""
+    running = [Climb(em, start, spec) for start in starts]
+    leader = running[0]
+    while running:
+        for climb in running:
+            climb.advance()
+        leader = max([leader, *running], key=lambda climb: climb.history[-1])
+        target = leader.history[-1] + _WORTHWHILE_LEAD
+        running = [
+            climb
+            for climb in running
+            if not climb.finished and (climb is leader or climb.history[-1] + _PATIENCE * climb.pace > target)
+        ]
+    return leader
 
 
 @kernel

@@ -1,6 +1,7 @@
 """Fitting a hidden Markov model with a constant transition matrix."""
 
 import math
+from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
@@ -20,7 +21,7 @@ from models.hmm.specs import Topology
 from models.hmm.starts import draw_starts, state_orders
 from models.hmm.transitions import ConstantTransitions
 
-_EMISSION_PARTS = {
+_EMISSION_PARTS: dict[str, Callable[[Topology, Floats], EmissionPart]] = {
     "gaussian": MixtureEM,
     "gmm": MixtureEM,
     "student_t": StudentEM,
@@ -43,7 +44,7 @@ class Training:
             raise ValueError(
                 f"X has {self.n_observations} rows with data; this topology needs at least {least}"
             )
-        emissions: EmissionPart = _EMISSION_PARTS[topology.emission.type](topology, series)
+        emissions = _EMISSION_PARTS[topology.emission.type](topology, series)
         self.em = EM(topology, ConstantTransitions(topology), emissions, as_bounds(lengths, len(self.X)))
         self._rng = np.random.default_rng(topology.init.seed if seed is None else seed)
 
@@ -60,7 +61,10 @@ class Training:
         order = self.order(emitting)
         transmat = moving.reshape(len(order), -1)[np.ix_(order, order)]
         emissions = self.em.emissions.emissions(emitting, order)
-        return FittedModel(start[order], transmat, emissions, self, self.climb, self.em.n_parameters)
+        # Each row of the matrix sums to 1, and so do the first state's probabilities.
+        n_chances = np.count_nonzero(self.topology.allowed) + np.count_nonzero(self.topology.first_state)
+        n_parameters = int(n_chances) - len(order) - 1 + self.em.emissions.n_parameters
+        return FittedModel(start[order], transmat, emissions, self, self.climb, n_parameters)
 
 
 class FittedModel(HMM):
@@ -104,6 +108,11 @@ class FittedModel(HMM):
         return to_hmmlearn(
             self.startprob, self.transmat, self.emissions, spec.covariance_type, spec.type == "gmm"
         )
+
+    def _repr_html_(self) -> str:
+        from models.hmm.display import to_html
+
+        return to_html(self, "Transition matrix", self.transmat, {})
 
     def __repr__(self) -> str:
         return (

@@ -21,7 +21,8 @@ def as_series(values: ArrayLike, name: str, columns: int | None = None, rows: in
         raise ValueError(f"{name} must have shape (T, columns) or (T,) and not be empty; got {table.shape}")
     series = np.ascontiguousarray(table.reshape(len(table), -1).T)
     if columns not in (None, len(series)):
-        raise ValueError(f"{name} has {len(series)} columns, but the model's n_features or Z has {columns}")
+        expected_by = "n_features is" if name == "X" else "the model was fitted on"
+        raise ValueError(f"{name} has {len(series)} columns, but {expected_by} {columns}")
     if rows not in (None, len(table)):
         raise ValueError(f"{name} must have {rows} rows, one for each observation; got {len(table)}")
     if np.isinf(series).any():

@@ -80,9 +80,9 @@ class FitSpec:
     Parameters
     ----------
     n_iter
-        Most passes over the data for one start.
+        Most steps of EM, each one pass over the data, from one start.
     tol
-        EM has converged when a round of three passes gains less log-likelihood than this.
+        EM has converged when a round of three steps gains less log-likelihood than this.
     pseudo_count
         Added to the count of every allowed move, first state and symbol, so that none becomes impossible.
     stickiness

@@ -5,16 +5,20 @@ from itertools import islice, permutations
 import numpy as np
 
 from models.arrays import Bools, Floats, Ints
+from models.hmm import log_space
 from models.hmm.em import EM
 from models.hmm.kernels import kernel
 from models.hmm.specs import Topology
 
 # Days that a recent level or spread averages over, in turn. With 1 the rows are clustered as they are.
 _WINDOWS = (11, 1, 41, 5, 101)
+# The share of a state's days that its first component starts with, in turn. None puts them side by side.
+_CORES = (0.95, None, 0.997, 0.5)
 _CLUSTERED_DAYS = 250
 _LLOYD_ROUNDS = 8
 _STAY = 0.9
 _MOST_ORDERS = 5040
+_ORDERS_TRIED = 6
 
 
 def draw_starts(em: EM, topology: Topology, rng: np.random.Generator) -> list[Floats]:
@@ -27,10 +31,10 @@ def draw_starts(em: EM, topology: Topology, rng: np.random.Generator) -> list[Fl
     for n in range(topology.init.n_starts):
         states = _label(views[n % len(views)], n_states, strategy, rng)
         if not allowed.all():
-            states = _fit_to_moves(states, allowed)
+            states = _fit_to_moves(states, allowed, first_state, em.bounds)
         components = states * n_mix
         if n_mix > 1:
-            components += _split(features, states, n_mix, n % 2 == 1, rng)
+            components += _split(features, states, n_mix, _CORES[n % len(_CORES)], rng)
         # Every component gets a little of every day, so that none starts empty or collapsed.
         weights = (components == np.arange(n_states * n_mix)[:, None]) + 1 / len(states)
         matrix = _moves(states, n_states, strategy, rng).ravel()
@@ -63,16 +67,20 @@ def _label(view: Floats, n_labels: int, strategy: str, rng: np.random.Generator)
     return _nearest(view, _kmeans(sample, rng.random(n_labels), rounds))[0]
 
 
-def _split(features: Floats, states: Ints, n_mix: int, by_value: bool, rng: np.random.Generator) -> Ints:
-    """Cluster each state's days into components: side by side, or else as a core within wider tails."""
+def _split(features: Floats, states: Ints, n_mix: int, core: float | None, rng: np.random.Generator) -> Ints:
+    """Part each state's days into components: side by side, or a `core` share within ever rarer tails."""
     components = np.zeros_like(states)
     for state in range(states.max() + 1):
         days = np.flatnonzero(states == state)
-        if len(days):
-            view = features.take(days, axis=1)
-            if not by_value:
-                view = np.sqrt(abs(view - view.mean(axis=1, keepdims=True)).sum(axis=0, keepdims=True))
+        if len(days) == 0:
+            continue
+        view = features.take(days, axis=1)
+        if core is None:
             components[days] = _label(view, n_mix, "kmeans", rng)
+        else:
+            outward = np.square(view - view.mean(axis=1, keepdims=True)).sum(axis=0).argsort()
+            for m in range(1, n_mix):
+                components[days[outward[int(len(days) * (1 - (1 - core) ** m)) :]]] = m
     return components
 
 
@@ -80,11 +88,22 @@ def _count_moves(states: Ints, n_states: int) -> Ints:
     return np.bincount(states[:-1] * n_states + states[1:], minlength=n_states**2).reshape(n_states, -1)
 
 
-def _fit_to_moves(states: Ints, allowed: Bools) -> Ints:
-    """Rename the clusters so that as many of the moves between them as possible are allowed."""
-    orders = state_orders(len(allowed))
-    kept = allowed[orders[:, :, None], orders[:, None, :]] * _count_moves(states, len(allowed))
-    return orders[kept.sum(axis=(1, 2)).argmax()][states]
+def _fit_to_moves(clusters: Ints, allowed: Bools, first_state: Floats, bounds: Ints) -> Ints:
+    """Rename the clusters so that a path of allowed moves can follow them on as many days as possible."""
+    n_states = len(allowed)
+
+    def days_followed(order: Ints) -> float:
+        agrees = (order[clusters] == np.arange(n_states)[:, None, None]).astype(float)
+        log_space.fold_in_start(first_state, bounds, agrees)
+        return log_space.viterbi(allowed[..., None].astype(float), agrees, bounds)[0]
+
+    orders = state_orders(n_states)
+    kept = allowed[orders[:, :, None], orders[:, None, :]] * _count_moves(clusters, n_states)
+    likeliest = orders[np.argsort(-kept.sum(axis=(1, 2)), kind="stable")[:_ORDERS_TRIED]]
+    # One-way topologies make too few moves to count, but their states come one after another.
+    sizes = np.bincount(clusters, minlength=n_states) + 1
+    by_date = (np.bincount(clusters, np.arange(len(clusters)), n_states) / sizes).argsort().argsort()
+    return max([*likeliest, by_date], key=days_followed)[clusters]
 
 
 def _moves(states: Ints, n_states: int, strategy: str, rng: np.random.Generator) -> Floats:
@@ -94,7 +113,7 @@ def _moves(states: Ints, n_states: int, strategy: str, rng: np.random.Generator)
     if strategy == "random":
         return rng.dirichlet(np.ones(n_states), n_states)
     stay = _STAY if strategy == "kmeans" else 0.0
-    return stay * np.eye(n_states) + (1 - stay) / n_states
+    return np.where(np.eye(n_states), stay, 0.0) + (1 - stay) / n_states
 
 
 @kernel

@@ -16,7 +16,6 @@ class ConstantTransitions:
     def __init__(self, topology: Topology) -> None:
         self._allowed, self._prior = topology.allowed, topology.prior_moves
         self.size = self._allowed.size
-        self.n_parameters = int(self._allowed.sum()) - topology.n_states
 
     def matrices(self, vector: Floats) -> Floats:
         return vector.reshape(*self._allowed.shape, 1)

@@ -35,7 +35,7 @@ class Density:
 
     def __call__(self, weights: Floats, means: Floats, covariances: Floats, dof: Floats | None) -> Floats:
         """The log of weight times density, (C, T), for parameters shaped (C,), (C, D), (C, D, D) and (C,)."""
-        gap_terms = self.gaps.fill(means, covariances) if self.gaps else None
+        gap_terms = self.gaps.fill(means, covariances) if self.gaps else 0.0
         heights = _measure(self.values, weights, means, covariances, self._whitened, self.distances)
         if dof is None:
             _gaussian(heights, self.distances, self.n_observed, self._log_density)

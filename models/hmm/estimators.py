@@ -1,0 +1,90 @@
+"""The two ways to learn how covariates drive the transitions. Both begin from the constant-matrix fit."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from models.arrays import Bools, Floats
+from models.hmm.em import EM, Climb, race
+from models.hmm.emissions.categorical import Categorical
+from models.hmm.emissions.mixture import Mixture
+from models.hmm.fit import FittedModel, Training
+from models.hmm.logits import LogitTransitions, Scaler, constant_logits, references
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """Parameters with the states in their final order. `driven` (K,) marks the rows that have slopes."""
+
+    startprob: Floats
+    coefficients: Floats
+    emissions: Mixture | Categorical
+    driven: Bools
+    climb: Climb
+    classifiers: dict[int, Any] = field(default_factory=dict)
+
+
+def joint(training: Training, design: Floats, min_transitions: int, regularization: float) -> Estimate:
+    """Go on with EM over all parameters, from the best constant matrix and slopes of 0."""
+    topology, constant = training.topology, training.em
+    allowed = topology.allowed
+    start, moving, emitting = constant.split(training.climb.vector)
+    matrices = constant.transitions.matrices(moving)
+    _, _, moves = constant.passes.smooth(start, matrices, constant.emissions.log_density(emitting))
+    driven = (moves.sum(axis=(1, 2)) >= min_transitions) & (allowed.sum(axis=1) > 1)
+
+    transitions = LogitTransitions(topology, design, driven, regularization)
+    em = EM(topology, transitions, constant.emissions, constant.bounds)
+    logits = constant_logits(matrices[..., 0], allowed, len(design) - 1)
+    climb = race(em, [np.concatenate((start, logits.ravel(), emitting))], topology.fit)
+
+    start, moving, emitting = em.split(climb.vector)
+    order = training.order(emitting)
+    coefficients = transitions.coefficients(moving)[np.ix_(order, order)]
+    return Estimate(start[order], coefficients, em.emissions.emissions(emitting, order), driven[order], climb)
+
+
+def two_stage(
+    training: Training,
+    base: FittedModel,
+    design: Floats,
+    scaler: Scaler,
+    min_transitions: int,
+    regularization: float,
+) -> Estimate:
+    """Keep the emissions of `base`, and regress the next state on its Viterbi path on the covariates."""
+    from sklearn.linear_model import LogisticRegression
+
+    allowed, prior = training.topology.allowed, training.topology.prior_moves
+    path = base.viterbi(training.X, lengths=training.lengths)
+    has_next = np.ones(len(path), dtype=bool)
+    has_next[training.em.bounds[1:] - 1] = False
+    coefficients = constant_logits(base.transmat, allowed, len(design) - 1)
+    classifiers = {}
+    for state, reference in enumerate(references(allowed)):
+        days = np.flatnonzero(has_next & (path == state))
+        following, targets = path[days + 1], np.flatnonzero(allowed[state])
+        if len(days) < min_transitions or len(set(following)) < 2:
+            continue
+        # One extra row for each allowed move, at the mean covariates, carries its pseudo-count. A move that
+        # the path never makes gets the count that `base` expects, rather than a probability of 0.
+        extra = np.where(
+            np.isin(targets, following), prior[state, targets], len(days) * base.transmat[state, targets]
+        )
+        classifier = LogisticRegression(C=regularization, tol=1e-8, max_iter=1000).fit(
+            np.vstack((design[1:, days].T, np.zeros((len(targets), len(design) - 1)))),
+            np.append(following, targets),
+            sample_weight=np.append(np.ones(len(days)), extra),
+        )
+        logits = np.column_stack((classifier.intercept_, classifier.coef_))
+        # With two classes, scikit-learn keeps only the second's logit.
+        coefficients[state] = 0
+        coefficients[state, targets[-len(logits) :]] = logits
+        coefficients[state, targets] -= coefficients[state, reference].copy()
+        # So that callers can hand the classifier Z as they have it.
+        own_units = scaler.in_own_units(logits)
+        classifier.intercept_, classifier.coef_ = own_units[:, 0], own_units[:, 1:]
+        classifiers[state] = classifier
+    driven = np.isin(np.arange(base.n_states), list(classifiers))
+    return Estimate(base.startprob, coefficients, base.emissions, driven, training.climb, classifiers)

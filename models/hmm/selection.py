@@ -1,0 +1,58 @@
+"""Choosing the numbers of states and components."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import product
+
+from numpy.typing import ArrayLike
+
+from models.hmm.fit import FittedModel, fit_hmm
+from models.hmm.nhmm import fit_gmm_nhmm, fit_nhmm
+from models.hmm.specs import Topology
+
+
+def select_by_bic(
+    topology: Topology,
+    X: ArrayLike,
+    Z: ArrayLike | None = None,
+    *,
+    n_states: Sequence[int] = (2, 3),
+    n_mix: Sequence[int] | None = None,
+    covariate_names: Sequence[str] | None = None,
+    lengths: ArrayLike | None = None,
+) -> list[FittedModel]:
+    """Fit every combination of `n_states` and `n_mix`, and return all the fits, lowest BIC first.
+
+    Parameters
+    ----------
+    topology
+        Gives everything else. Its state names and listed start probabilities apply only at its own size.
+    X, Z, covariate_names, lengths
+        As for `fit_nhmm`. With Z the fits are joint; without it the transitions are constant.
+    n_mix
+        For ``gmm`` emissions; by default the topology's own.
+    """
+    sizes = list(product(n_states, [topology.emission.components] if n_mix is None else n_mix))
+    if not sizes:
+        raise ValueError("n_states and n_mix must each list at least one size")
+    candidates = [_resize(topology, *size) for size in sizes]
+
+    def fit(candidate: Topology) -> FittedModel:
+        if Z is None:
+            return fit_hmm(candidate, X, lengths=lengths)
+        with_covariates = fit_gmm_nhmm if candidate.emission.type == "gmm" else fit_nhmm
+        return with_covariates(
+            candidate, X, Z, covariate_names=covariate_names, lengths=lengths, method="joint"
+        )
+
+    return sorted(map(fit, candidates), key=lambda model: model.bic)
+
+
+def _resize(topology: Topology, n_states: int, n_mix: int) -> Topology:
+    resized = replace(topology, emission=replace(topology.emission, n_mix=n_mix))
+    if n_states == topology.n_states:
+        return resized
+    if topology.allowed_transitions is not None:
+        raise ValueError(f"n_states can only be {topology.n_states} for a topology with allowed_transitions")
+    startprob = topology.startprob if isinstance(topology.startprob, str) else "uniform"
+    return replace(resized, n_states=n_states, state_names=None, startprob=startprob)
