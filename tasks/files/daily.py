@@ -6,7 +6,9 @@ import numpy as np
 import pandas as pd
 
 from tasks.files.names import BAR_FIELDS
+from tasks.prices.quotes import Quotes
 from tasks.prices.series import PRICE_COLUMNS, PriceSeries
+from tasks.prices.splicing import splice
 from warehouse.errors import InputError
 
 _HOUR = 3600
@@ -33,12 +35,19 @@ def daily_series(
     _refuse_intraday(rows, where)
     if "%H" not in (date_format or ""):
         _restore_exchange_days(rows, where)
+    seams = _seams(rows[priced]) if np.ptp(rows["source"]) else {}
     if not (np.diff(rows["day"]) > 0).all():
         rows = _merge_repeats(rows[np.argsort(rows["day"], kind="stable")], symbol, sources)
         priced = ~np.isnan(rows["close"])
     bars = rows if priced.all() else rows[priced]
     _refuse_other_series(bars, where)
     columns = {name: bars[name] for name in PRICE_COLUMNS} | {"adj_close": _adjusted(bars)}
+    for day, source in seams.items():
+        _refuse_broken_seam(
+            Quotes(bars["day"].astype("datetime64[D]"), np.array(list(columns.values()))),
+            day,
+            f"{sources[source].name}: {symbol}",
+        )
     return PriceSeries(symbol, pd.DataFrame({"date": _dates(bars), **columns}), _actions(rows))
 
 
@@ -111,6 +120,29 @@ def _conflict(pair: np.ndarray, field: str, symbol: str, sources: list[Source], 
         f"{one.name}: {symbol} on {_iso(pair['day'][0])} has {field} {pair[field][0]:.10g} in {one.unit} "
         f"{pair['line'][0]} but {pair[field][1]:.10g} in {other.unit} {pair['line'][1]}{elsewhere}; {advice}"
     )
+
+
+def _seams(rows: np.ndarray) -> dict[np.datetime64, int]:
+    """The first day of each source that follows the others without sharing a day that could be compared.
+
+    Files of a few days are left out, or a real crash would spoil a folder with one file a day.
+    """
+    spans = pd.Series(rows["day"]).groupby(rows["source"]).agg(["min", "max", "size"]).sort_values("min")
+    follows = (spans["min"] > spans["max"].cummax().shift()) & (spans["size"] >= 15)
+    return {
+        np.datetime64(day, "D"): source
+        for day, source in zip(spans["min"][follows], spans.index[follows], strict=True)
+    }
+
+
+def _refuse_broken_seam(quotes: Quotes, day: np.datetime64, where: str) -> None:
+    try:
+        splice(where, quotes[quotes.dates < day], quotes.since(day), replace=False)
+    except InputError as error:
+        raise InputError(
+            f"{where} does not join the earlier file on {day}, as if on another split or dividend basis; "
+            "use files that overlap, or one file"
+        ) from error
 
 
 def _refuse_other_series(bars: np.ndarray, where: str) -> None:

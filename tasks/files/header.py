@@ -64,11 +64,11 @@ def _candidates(top: list[Row]) -> Iterator[_Candidate]:
     """Rows that name a close; then the row that might list symbols over the first dates."""
     wide = {}
     for index, row in enumerate(top):
-        if not any(row[1:]) or (_holds_values(row) and meaning(row[0]).field != "date"):
+        named = best_columns(row, "date")[:1]
+        if not any(row[1:]) or (not named and _holds_values(row)):
             continue
         body = _first_body_row(top, index)
         first = top[body] if body < len(top) else []
-        named = best_columns(row, "date")[:1]
         # pandas puts `Price` over the dates; any other such name means that the numbers are no dates.
         unnamed = [0] if row[0].lower() == "price" or meaning(row[0]).field not in BAR_FIELDS else []
         dated = [column for column in named + unnamed if is_date(_cell(first, column))]

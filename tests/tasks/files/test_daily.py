@@ -56,6 +56,15 @@ def test_files_that_disagree_are_both_named(write, prices):
         read_prices([raw, split], symbol="SPX")
 
 
+def test_files_without_a_shared_day_must_join_up(write, prices):
+    older = write(prices[:15].to_csv(index=False), "older.csv")
+    newer = write(prices[15:].to_csv(index=False), "newer.csv")
+    pd.testing.assert_frame_equal(read_prices([newer, older], symbol="SPX")[0].bars, prices)
+    split = write((prices[15:].set_index("date") / 4).to_csv(), "split.csv")
+    with pytest.raises(InputError, match=r"split\.csv: SPX does not join the earlier file on 2018-12-10"):
+        read_prices([split, older], symbol="SPX")
+
+
 def test_a_blank_adjusted_close_makes_no_jump(read):
     text = "Date,Close,Adj Close\n2024-01-02,10,\n2024-01-03,20,10\n2024-01-04,30,\n2024-01-05,40,40"
     assert list(read(text)["SPX"].adj_close) == [5, 10, 15, 40]

@@ -28,6 +28,13 @@ def test_parquet_gives_the_same_bars_whatever_its_types(read, prices, tmp_path, 
     pd.testing.assert_frame_equal(read(tmp_path / "spx.parquet")["SPX"], prices, rtol=1e-14)
 
 
+def test_a_wide_frame_may_have_numbers_for_tickers(read, tmp_path):
+    closes = pd.DataFrame({"7203": [None, 2.0], "0700": [3.0, 4.0]}, pd.date_range("2024-01-02", periods=2))
+    closes.to_parquet(tmp_path / "all.parquet")
+    found = read(tmp_path / "all.parquet")
+    assert {symbol: list(bars.close) for symbol, bars in found.items()} == {"7203": [2], "0700": [3, 4]}
+
+
 def test_the_reference_universe_loads_as_it_is(read):
     path = reference_file("universe.parquet")
     expected = pd.read_parquet(path).dropna(subset="close").sort_values(["symbol", "date"])
