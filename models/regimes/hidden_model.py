@@ -2,11 +2,12 @@
 
 from typing import Annotated, ClassVar
 
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
 from models.protocol import Model
 
 RegimeCount = Annotated[int, Field(ge=2, le=5)]
+EACH_ONCE = AfterValidator(lambda values: tuple(dict.fromkeys(values)))
 
 
 class HiddenModel(Model):
@@ -26,6 +27,6 @@ class HiddenModel(Model):
         0.0, ge=0, description="Days of staying put that Baum-Welch adds to each regime's count."
     )
     n_starts: int = Field(2, ge=1, le=100, description="Starts of Baum-Welch, of which the best is kept.")
-    horizons: tuple[Annotated[int, Field(ge=1, le=252)], ...] = Field(
+    horizons: Annotated[tuple[Annotated[int, Field(ge=1, le=252)], ...], EACH_ONCE] = Field(
         (1, 5, 21), description="Trading days ahead to forecast."
     )

@@ -23,7 +23,7 @@ class Hmm(HiddenModel):
         "student_t", description="Distribution of a day within a state."
     )
     volatile_share: float = Field(
-        0.18, ge=0.01, le=0.5, description="Share of training days that the ladder takes as volatile."
+        0.19, ge=0.01, le=0.5, description="Share of training days that the ladder takes as volatile."
     )
 
     @model_validator(mode="after")

@@ -131,6 +131,10 @@ def test_settings_that_cannot_work_are_refused(settings, message):
         Hmm(**settings)
 
 
+def test_a_horizon_listed_twice_is_forecast_once():
+    assert Hmm(horizons=[5, 1, 5]).horizons == (5, 1)
+
+
 def test_the_baseline_agrees_with_hmmlearn_run_to_convergence(bars):
     percent = 100 * bars.returns[1:, None]
     peer = GaussianHMM(2, n_iter=200, random_state=1, implementation="scaling").fit(percent)

@@ -1,0 +1,49 @@
+"""A discrete HMM whose tables are counted, for when the states of the training days are known."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from models.arrays import Ints
+from models.hmm import HMM, Categorical
+from models.regimes.tables import count_pairs, rows_to_one
+
+
+def count_hmm(
+    states: ArrayLike, observations: ArrayLike, *, n_symbols: int | None = None, smoothing: float = 1.0
+) -> HMM:
+    """Count the transition and emission tables. The start is uniform.
+
+    Parameters
+    ----------
+    states, observations : (T,)
+        Codes from 0, or NaN where unknown.
+    n_symbols
+        The number of possible observations, if the highest may not have been seen.
+    smoothing
+        Added to every count. Without it, a state that was never seen gets uniform rows.
+    """
+    path, symbols = _codes(states, "states"), _codes(observations, "observations")
+    if len(path) != len(symbols):
+        raise ValueError(f"states has {len(path)} rows and observations has {len(symbols)}")
+    if n_symbols is not None and n_symbols <= symbols.max():
+        raise ValueError(f"n_symbols is {n_symbols}, but observations holds the code {symbols.max()}")
+    if not 0 <= smoothing < np.inf:
+        raise ValueError(f"smoothing must be zero or more, not {smoothing}")
+    n_states = max(int(path.max()) + 1, 2)
+    moves = count_pairs(path[:-1], path[1:], (n_states, n_states))
+    emitted = count_pairs(path, symbols, (n_states, n_symbols or int(symbols.max()) + 1))
+    transmat, table = (rows_to_one(counts + max(smoothing, 1e-300)) for counts in (moves, emitted))
+    return HMM(np.full(n_states, 1 / n_states), transmat, Categorical(table))
+
+
+def _codes(values: ArrayLike, name: str) -> Ints:
+    """With -1 for NaN."""
+    codes = np.asarray(values, dtype=float)
+    known = codes[~np.isnan(codes)]
+    if (
+        codes.ndim != 1
+        or not known.size
+        or not (np.isfinite(known) & (known >= 0) & (known == known.round())).all()
+    ):
+        raise ValueError(f"{name} must be one column of whole numbers from 0, with NaN where unknown")
+    return np.where(np.isnan(codes), -1, codes).astype(np.int64)

@@ -1,0 +1,110 @@
+"""Regimes from the statistical jump model."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, ClassVar
+
+import numpy as np
+from pydantic import Field
+
+from models.arrays import Floats, Ints
+from models.bars import Bars
+from models.features import daily_range, exponential_average
+from models.protocol import Fit, Hindsight, Model, Regimes, Rows, Summary, TransitionTable
+from models.regimes.hidden_model import RegimeCount
+from models.regimes.observations import training_observations
+from models.regimes.tables import count_pairs, full_table, regime_names, rows_to_one
+
+if TYPE_CHECKING:
+    from models.regimes.jump_model import FittedJumpModel
+
+_CLIP = 3  # standard deviations; without it one crash gets a regime to itself
+
+
+class Jump(Model):
+    """Statistical jump model on the averaged range and downside deviation, decoded online."""
+
+    labels_regimes: ClassVar[bool] = True
+
+    n_states: RegimeCount = Field(2, description="Number of regimes, 2 to 5.")
+    penalty: float = Field(50.0, ge=0, description="Cost of a switch, in squared standard deviations.")
+    n_starts: int = Field(6, ge=1, le=100, description="Starts, of which the best is kept.")
+
+    def fit(self, bars: Bars) -> Fit:
+        from models.regimes.jump_model import fit_jump_model
+
+        observed = training_observations(bars, use_range=True)
+        features = _features(bars)
+        scaler = _Scaler.learn(features)
+        rows = scaler.apply(features)
+        model = fit_jump_model(rows, self.n_states, penalty=self.penalty, n_starts=self.n_starts)
+        return JumpFit(model, scaler, model.decode(rows), observed)
+
+
+def _features(bars: Bars) -> Floats:
+    """(T, 3), the range first, which orders the regimes."""
+    ranges, falls = np.nan_to_num(daily_range(bars)), np.fmin(bars.returns, 0)
+    slow = exponential_average(np.column_stack([ranges, falls**2]), 3)
+    return np.column_stack([slow[:, 0], exponential_average(ranges, 1), np.sqrt(slow[:, 1])])
+
+
+@dataclass(frozen=True)
+class _Scaler:
+    ceiling: Floats
+    mean: Floats
+    sd: Floats
+
+    @classmethod
+    def learn(cls, features: Floats) -> _Scaler:
+        ceiling = features.mean(axis=0) + _CLIP * features.std(axis=0)
+        clipped = np.minimum(features, ceiling)
+        return cls(ceiling, clipped.mean(axis=0), np.maximum(clipped.std(axis=0), 1e-9))
+
+    def apply(self, features: Floats) -> Floats:
+        return (np.minimum(features, self.ceiling) - self.mean) / self.sd
+
+
+@dataclass(frozen=True)
+class JumpFit(Fit):
+    """The model, with the training days' best `path` (T,) and their `observed` returns and ranges."""
+
+    model: FittedJumpModel
+    scaler: _Scaler
+    path: Ints
+    observed: Floats
+
+    def predict(self, bars: Bars, start: int) -> Rows:
+        return Rows(Regimes(self.model.decode_online(self.scaler.apply(_features(bars)))[start:]))
+
+    def hindsight(self, bars: Bars) -> Hindsight:
+        return Hindsight(self.model.decode(self.scaler.apply(_features(bars))))
+
+    def summary(self) -> Summary:
+        ranks, days = np.unique(self.path, return_counts=True)
+        by_rank = [np.ma.masked_invalid(self.observed[self.path == rank]) for rank in ranks]
+        means = np.ma.array([observed.mean(axis=0) for observed in by_rank]).T
+        modes = {
+            "rank": ranks,
+            "share": days / len(self.path),
+            "mean_return": means[0].tolist(),
+            "volatility": np.ma.array([observed.std(axis=0) for observed in by_rank])[:, 0].tolist(),
+        }
+        if len(means) > 1:
+            modes["daily_range"] = np.exp(means[1]).tolist()
+        parameters = {"p_stay": np.diag(self._moves), "modes": modes, "loss": self.model.loss}
+        return Summary(regime_names(len(self._counts)), parameters, converged=self.model.converged)
+
+    def transition_table(self) -> TransitionTable:
+        return full_table(regime_names(len(self._counts)), self._counts, self._moves)
+
+    @cached_property
+    def _counts(self) -> Floats:
+        size = len(self.model.centres)
+        return count_pairs(self.path[:-1], self.path[1:], (size, size))
+
+    @property
+    def _moves(self) -> Floats:
+        """A regime that was never left is taken to last."""
+        return rows_to_one(self._counts + np.diag(self._counts.sum(axis=1) == 0))

@@ -1,0 +1,127 @@
+"""The statistical jump model: k-means with a penalty for each switch of cluster."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numba import njit
+from numpy.typing import ArrayLike
+
+from models.arrays import Floats, Ints
+
+_MAX_STEPS = 200
+
+
+@dataclass(frozen=True)
+class FittedJumpModel:
+    """Centres that minimise half the squared distance from each row to its own, plus `penalty` a switch.
+
+    Attributes
+    ----------
+    centres : (K, D)
+        In rising order of the first feature. A state that no row is worth comes last, at infinity.
+    loss
+        That sum on the training rows.
+    """
+
+    centres: Floats
+    penalty: float
+    loss: float
+    converged: bool
+
+    def decode_online(self, X: ArrayLike) -> Ints:
+        """Each row's state on the best path that ends on that row, (T,). It reads no later row."""
+        return self._path_costs(X).argmin(axis=1)
+
+    def decode(self, X: ArrayLike) -> Ints:
+        """The best path through all rows, (T,). It looks ahead."""
+        return _best_path(self._path_costs(X), self.penalty)
+
+    def _path_costs(self, X: ArrayLike) -> Floats:
+        rows = _checked(X)
+        if rows.shape[1] != self.centres.shape[1]:
+            raise ValueError(f"X must have {self.centres.shape[1]} columns, not {rows.shape[1]}")
+        return _path_costs(rows, self.centres, self.penalty)
+
+
+def fit_jump_model(
+    X: ArrayLike, n_states: int = 2, *, penalty: float = 50.0, n_starts: int = 10, seed: int = 0
+) -> FittedJumpModel:
+    """Alternate between the best path and its centres, from `n_starts` starts, and keep the best.
+
+    Parameters
+    ----------
+    X : (T, D) or (T,)
+        Features, which should be standardised: `penalty` is in their squared units.
+    """
+    rows = _checked(X)
+    if not 1 <= n_states <= len(rows):
+        raise ValueError(f"n_states must be from 1 to the {len(rows)} rows of X, not {n_states}")
+    if not 0 <= penalty < np.inf:
+        raise ValueError(f"penalty must be zero or more, not {penalty}")
+    if n_starts < 1:
+        raise ValueError(f"n_starts must be at least 1, not {n_starts}")
+    # Starts are rows at given quantiles of the first feature, so one more row barely moves them.
+    quantiles = (np.arange(n_states) + np.random.default_rng(seed).random((n_starts, n_states))) / n_states
+    starts = rows[np.argsort(rows[:, 0])[(quantiles * len(rows)).astype(int)]]
+    return min((_descend(rows, centres, float(penalty)) for centres in starts), key=lambda fit: fit.loss)
+
+
+def _checked(X: ArrayLike) -> Floats:
+    rows = np.array(X, dtype=float, order="C")
+    if rows.ndim not in (1, 2) or not rows.size or not np.isfinite(rows).all():
+        raise ValueError("X must be a (T, D) or (T,) array of finite numbers")
+    return rows.reshape(len(rows), -1)
+
+
+def _descend(rows: Floats, centres: Floats, penalty: float) -> FittedJumpModel:
+    for _ in range(_MAX_STEPS):
+        costs = _path_costs(rows, centres, penalty)
+        previous, centres = centres, _centres(rows, _best_path(costs, penalty), len(centres))
+        if converged := np.array_equal(centres, previous):
+            break
+    return FittedJumpModel(previous[np.argsort(previous[:, 0])], penalty, float(costs[-1].min()), converged)
+
+
+@njit(cache=True, nogil=True)
+def _path_costs(rows: Floats, centres: Floats, penalty: float) -> Floats:
+    """(T, K): the least cost of a path that is in each state on each row."""
+    costs = np.empty((len(rows), len(centres)))
+    by_switching = 0.0
+    for day in range(len(rows)):
+        least = np.inf
+        for state in range(len(centres)):
+            cost = min(costs[day - 1, state], by_switching) if day else 0.0
+            for feature in range(rows.shape[1]):
+                cost += 0.5 * (rows[day, feature] - centres[state, feature]) ** 2
+            costs[day, state] = cost
+            least = min(least, cost)
+        by_switching = least + penalty
+    return costs
+
+
+@njit(cache=True, nogil=True)
+def _best_path(costs: Floats, penalty: float) -> Ints:
+    path = np.empty(len(costs), np.int64)
+    following = -1
+    for day in range(len(costs) - 1, -1, -1):
+        best, least = 0, np.inf
+        for state in range(costs.shape[1]):
+            cost = costs[day, state] + (0.0 if state == following else penalty)
+            if cost < least:
+                best, least = state, cost
+        path[day] = following = best
+    return path
+
+
+@njit(cache=True, nogil=True)
+def _centres(rows: Floats, path: Ints, n_states: int) -> Floats:
+    centres = np.empty((n_states, rows.shape[1]))
+    for state in range(n_states):
+        for feature in range(rows.shape[1]):
+            total, days = 0.0, 0
+            for day in range(len(rows)):
+                if path[day] == state:
+                    total += rows[day, feature]
+                    days += 1
+            centres[state, feature] = total / days if days else np.inf
+    return centres
