@@ -1,0 +1,121 @@
+"""The strong baseline: arch's GJR-GARCH(1, 1) with a constant mean and Student-t errors."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from models.arrays import Floats
+from models.bars import Bars
+from models.distributions.random_walk import HORIZONS, MIN_VOLATILITY
+from models.protocol import QUANTILES, Fit, Forecasts, Model, Rows, Summary, UnsuitableData
+
+PARAMETERS = ("mu", "omega", "alpha", "gamma", "beta", "nu")
+# A typical stock's parameters for returns of unit size, and about two standard errors of each.
+TYPICAL = np.array([0.04, 0.025, 0.03, 0.08, 0.9, 5.0])
+STEP = np.array([0.015, 0.01, 0.015, 0.02, 0.015, 0.5])
+MIN_MOVES = 40
+
+
+@dataclass(frozen=True)
+class GarchFit(Fit):
+    """`parameters` follow `PARAMETERS`. They and `backcast` describe returns divided by `unit`."""
+
+    unit: float
+    parameters: Floats
+    backcast: float
+    log_likelihood: float
+    observations: int
+    converged: bool
+
+    def predict(self, bars: Bars, start: int) -> Rows:
+        from scipy.special import stdtr, stdtrit
+
+        mu, omega, alpha, gamma, beta, nu = self.parameters
+        # A day's variance is settled by the days before it, so any value can stand in for tomorrow.
+        residuals = np.append(bars.returns[1:] / self.unit - mu, 0)
+        daily = [_variance_recursion(len(residuals), self.backcast)(self.parameters, residuals)[start:]]
+        while len(daily) < max(HORIZONS):
+            daily.append(omega + (alpha + gamma / 2 + beta) * daily[-1])
+        forecasts = []
+        for horizon in HORIZONS:
+            volatility = np.maximum(self.unit * np.sqrt(sum(daily[:horizon])), MIN_VOLATILITY)
+            expected = np.full(len(volatility), self.unit * mu * horizon)
+            scale = volatility * np.sqrt((nu - 2) / nu)
+            quantiles = expected[:, None] + np.outer(scale, stdtrit(nu, QUANTILES))
+            forecasts.append(Forecasts(horizon, expected, stdtr(nu, expected / scale), volatility, quantiles))
+        return Rows(forecasts=forecasts)
+
+    def summary(self) -> Summary:
+        in_fractions = self.parameters * [self.unit, self.unit**2, 1, 1, 1, 1]
+        return Summary(
+            parameters=dict(zip(PARAMETERS, in_fractions.tolist(), strict=True)),
+            log_likelihood=self.log_likelihood,
+            bic=float(len(PARAMETERS) * np.log(self.observations) - 2 * self.log_likelihood),
+            converged=self.converged,
+        )
+
+
+class Garch(Model):
+    """Baseline: GJR-GARCH(1, 1) with Student-t errors."""
+
+    def fit(self, bars: Bars) -> GarchFit:
+        from arch.univariate import GARCH
+
+        returns = bars.returns[1:]
+        if np.count_nonzero(returns) < MIN_MOVES:
+            raise UnsuitableData("the price moves on too few days")
+        # About the standard deviation, but not at the mercy of one crash.
+        unit = float(1.4 * np.abs(returns).mean())
+        scaled = returns / unit
+        backcast = float(GARCH().backcast(scaled - scaled.mean()))
+        parameters, log_likelihood, converged = _maximise_likelihood(scaled, backcast)
+        log_likelihood -= len(returns) * float(np.log(unit))
+        return GarchFit(unit, parameters, backcast, log_likelihood, len(returns), converged)
+
+
+def _variance_recursion(days: int, backcast: float) -> Callable[[Floats, Floats], Floats]:
+    """arch's recursion, from the parameters and (days,) residuals to each day's variance."""
+    from arch.univariate import GARCH
+
+    process = GARCH(o=1)
+    # arch's own bounds on the variance are read off the whole sample, which would look ahead.
+    bounds = np.tile([1e-8, 1e8], (days, 1))
+    return lambda parameters, residuals: process.compute_variance(
+        parameters[1:5], residuals, np.empty(days), backcast, bounds
+    )
+
+
+def _maximise_likelihood(returns: Floats, backcast: float) -> tuple[Floats, float, bool]:
+    """Search arch's likelihood under arch's constraints with arch's optimiser.
+
+    `ARCHModel.fit` does the same, but spends most of its time differentiating the linear constraints
+    numerically and recovering from parameters of very different sizes.
+    """
+    from arch.univariate import GARCH, StudentsT
+    from scipy.optimize import Bounds, minimize
+
+    process, errors = GARCH(o=1), StudentsT()
+    variances = _variance_recursion(len(returns), backcast)
+
+    def loss(steps: Floats) -> float:
+        parameters = TYPICAL + STEP * steps
+        residuals = returns - parameters[0]
+        return -float(errors.loglikelihood(parameters[5:], residuals, variances(parameters, residuals)))
+
+    limits = np.array([(-np.inf, np.inf), *process.bounds(returns), *errors.bounds(returns)])
+    weights, least = process.constraints()
+    weights = np.pad(weights, ((0, 0), (1, 1)))
+    best = minimize(
+        loss,
+        np.zeros(len(PARAMETERS)),
+        method="SLSQP",
+        bounds=Bounds(*(limits.T - TYPICAL) / STEP),
+        constraints={
+            "type": "ineq",
+            "fun": lambda steps: weights @ (TYPICAL + STEP * steps) - least,
+            "jac": lambda _: weights * STEP,
+        },
+        options={"ftol": 1e-4, "eps": 1e-6, "maxiter": 200},
+    )
+    return TYPICAL + STEP * best.x, -float(best.fun), bool(best.success)

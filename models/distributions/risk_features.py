@@ -1,0 +1,101 @@
+"""What the bars up to each close say about the size of the moves to come."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from models.arrays import Bools, Floats
+from models.bars import Bars
+from models.distributions.earnings import news_due, news_score
+from models.distributions.random_walk import HORIZONS, MIN_VOLATILITY
+from models.features import RANGE_PER_ABSOLUTE_RETURN, daily_range, exponential_average, trailing_mean
+
+# The columns of `RiskFeatures.by_horizon`. Numbers are half-lives in bars.
+FEATURES = (
+    "intercept",
+    "range_1",
+    "range_5",
+    "range_5_squared",
+    "absolute_return_5",
+    "absolute_return_21",
+    "absolute_return_126",
+    "absolute_return_1260",
+    "gap_2",
+    "trend_5",
+    "trend_5_by_range_5",
+    "volume",
+    "volume_3",
+    "news",
+    "news_years_ago",
+    "news_quarters_ago",
+    "news_a_week_off",
+)
+HALT_BARS = 5
+# One crash or bad tick counts as at most this many usual ranges, or it would echo for years.
+LARGEST_MOVE = 15
+
+
+@dataclass(frozen=True)
+class RiskFeatures:
+    """Causal features of T bars. They are ratios to `level`, so they mean the same for every symbol.
+
+    Attributes
+    ----------
+    level : (T,)
+        The usual daily range of about the last month, as a fraction.
+    by_horizon : (T, len(FEATURES)) for each of `HORIZONS`
+    trading : (T,)
+        False once the price has stood still for `HALT_BARS`.
+    """
+
+    level: Floats
+    by_horizon: list[Floats]
+    trading: Bools
+
+
+def risk_features(bars: Bars) -> RiskFeatures:
+    # A crash at the open can leave the range itself narrow.
+    ranges = np.fmax(daily_range(bars), np.abs(bars.returns))
+    trading = trailing_mean((ranges > 0).astype(float), HALT_BARS) > 0
+    gaps = np.nan_to_num(np.abs(np.log(np.where(bars.open > 0, bars.open, np.nan) / _yesterday(bars.close))))
+    # The averages skip days on which nothing moved: a halt is no sign of calm.
+    moves = np.where(ranges[:, None] > 0, np.column_stack([ranges, bars.returns, gaps]), np.nan)
+    usual = np.maximum(_yesterday(exponential_average(moves[:, 0], 10)), MIN_VOLATILITY)
+    largest = np.nan_to_num(LARGEST_MOVE * usual, nan=np.inf)[:, None]
+    ranges, returns, gaps = np.clip(moves, -largest, largest).T
+
+    def typical_range(half_life: float) -> Floats:
+        # Averaging roots lets a run of wide days count for more than a single very wide one.
+        return exponential_average(np.sqrt(ranges), half_life) ** 2
+
+    level = np.fmax(typical_range(21), MIN_VOLATILITY)
+
+    def relative(size: Floats) -> Floats:
+        return np.log(size / level + 0.1)
+
+    sizes = RANGE_PER_ABSOLUTE_RETURN * np.abs(returns)
+    weekly_range = relative(typical_range(5))
+    trend = np.tanh(np.sqrt(5) * exponential_average(returns, 5) / level)
+    log_volume = np.log(np.where(bars.volume > 0, bars.volume, np.nan))
+    surge = np.clip(log_volume - _yesterday(exponential_average(log_volume, 21)), -1.5, 1.5)
+    news = news_score((gaps + ranges) / usual, surge)
+    columns = [
+        np.ones(len(bars)),
+        relative(typical_range(1)),
+        weekly_range,
+        np.minimum(weekly_range**2, 0.5),  # a parabola is not to be trusted far out
+        *(relative(exponential_average(sizes, half_life)) for half_life in (5, 21, 126, 1260)),
+        np.log1p(10 * exponential_average(gaps, 2) / level),
+        trend,
+        trend * weekly_range,
+        surge,
+        exponential_average(np.nan_to_num(surge), 3),
+        news,
+    ]
+    shared = np.nan_to_num(np.column_stack(columns))
+    by_horizon = [np.hstack([shared, np.log1p(10 * due)]) for due in news_due(bars, news, HORIZONS)]
+    return RiskFeatures(level, by_horizon, trading)
+
+
+def _yesterday(values: Floats) -> Floats:
+    return np.concatenate(([np.nan], values[:-1]))
