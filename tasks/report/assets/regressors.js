@@ -1,0 +1,90 @@
+// The models that forecast only a point, beside the random walk.
+"use strict";
+
+const ERRORS = [
+  ["mse", "Mean squared error"],
+  ["rmse", "Root mean squared error"],
+  ["mae", "Mean absolute error"],
+  ["rse", "Relative squared error"],
+  ["rae", "Relative absolute error"],
+  ["mape", "Mean absolute percentage error"],
+];
+const FIT_SCORES = [["r", "Correlation"], ["r2", "R\u00b2"]];
+
+function regressorSection() {
+  const all = (stored.regressors ?? []).sort((a, b) => byModel(a, b) || a.horizon - b.horizon);
+  if (!all.length) return empty("No regressor has forecast this symbol in the last year.");
+  const settled = all.filter((series) => outcomes(series).length);
+  if (!settled.length) return empty(NOT_SCORED);
+  const names = settled.map(({ model, horizon }) => modelLabel(model) + (horizon > 1 ? `, ${horizon} days` : ""));
+  const controls = [menu("Regressor", names.map((name, i) => [i, name])), switcher("Scale", [["_price", "Prices"], ["", "Returns"]])];
+  return [
+    block(
+      "columns halves",
+      ERRORS.slice(1, 3).map(([metric, title]) =>
+        panel(title, "of returns, all stored days", excessChart(title, names, settled.map((s) => score(s.model, s.horizon, metric)))),
+      ),
+    ),
+    note("The random walk expects no change. A bar to the right of zero is a larger error than that."),
+    element("h3", "", "One regressor in detail"),
+    ...withControls(controls, (i, suffix) => regressorDetail(settled[i], suffix)),
+  ];
+}
+
+// How far each score lies above its baseline's.
+function excessChart(description, names, scores) {
+  const excess = scores.map((row) => (row?.baseline ? row.value / row.baseline - 1 : null));
+  const reach = Math.max(0.005, ...excess.map(Math.abs));
+  const trace = {
+    type: "bar",
+    orientation: "h",
+    x: excess,
+    width: 0.6,
+    marker: { color: MODEL },
+    text: excess.map((value) => change(value)),
+    textposition: "outside",
+    cliponaxis: false,
+    hoverinfo: "skip",
+  };
+  const range = [excess.some((value) => value < 0) ? Math.min(...excess) - 0.4 * reach : 0, Math.max(0, ...excess) + 0.35 * reach];
+  return chart(description, 60 + 26 * names.length, [trace], {
+    xaxis: percentAxis("Error above the random walk's", { range, zeroline: true, zerolinecolor: BASELINE, zerolinewidth: 2, nticks: 6 }),
+    yaxis: nameAxis("", names, { showgrid: false }),
+  });
+}
+
+function regressorDetail(series, suffix) {
+  const days = outcomes(series).map(({ i, start, end, date, actual }) => {
+    const expected = series.expected[i] * LOG_UNIT;
+    if (!suffix) return { date, actual, predicted: expected, naive: 0 };
+    return { date, actual: end.price, predicted: start.price * Math.exp(expected), naive: start.price };
+  });
+  const dates = pluck(days, "date");
+  const mode = days.length < 10 ? "lines+markers" : "lines";
+  const [model, naive] = [["predicted", plain(series.model), MODEL], ["naive", "Random walk", BASELINE]];
+  const paths = [naive, ["actual", "Actual", INK], model].map(([key, name, color]) =>
+    line(name, dates, pluck(days, key), color, { mode }),
+  );
+  const residuals = [naive, model].map(([key, name, color], i) =>
+    dots(name, dates, days.map((one) => one.actual - one[key]), { color, size: i ? 4 : 7, symbol: i ? "circle" : "circle-open" }),
+  );
+  const layout = (yaxis) => ({ showlegend: true, hovermode: "x unified", xaxis: dateAxis(), yaxis });
+  const residualAxis = suffix ? priceAxis() : percentAxis("Actual less predicted log return");
+  if (suffix) residualAxis.title.text = residualAxis.title.text.replace("Adjusted close", "Actual less predicted");
+  const scoreOf = (metric) => score(series.model, series.horizon, metric + suffix);
+  const scoreChart = excessChart(`Errors of ${series.model}`, ERRORS.map(([metric]) => metric.toUpperCase()), ERRORS.map(([metric]) => scoreOf(metric)));
+  return [
+    block(
+      "columns halves",
+      panel("Actual against predicted", "last year", chart("Actual against predicted", 290, paths, layout(suffix ? priceAxis() : percentAxis("Log return")))),
+      panel("Residuals", "last year", chart("Residuals", 290, residuals, layout({ ...residualAxis, zeroline: true, zerolinecolor: INK }))),
+      panel("Metrics", "against the random walk, all stored days", scoreChart),
+      panel("Scores", suffix ? "in prices" : "in log returns", table([...ERRORS, ...FIT_SCORES], [
+        { title: "Metric", class: "", text: ([, title]) => title },
+        { title: series.model, text: ([metric]) => significant(scoreOf(metric)?.value) },
+        { title: "Random walk", text: ([metric]) => significant(scoreOf(metric)?.baseline) },
+      ])),
+    ),
+    suffix && note("In prices any forecast hugs the actual line, even one that repeats yesterday's close. Returns show what the model adds."),
+  ];
+}

@@ -1,0 +1,50 @@
+"""The page templates, and how they write numbers."""
+
+from datetime import date
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from tasks.report.names import page_name
+from warehouse import meta
+from warehouse.tables import Connection, column
+
+_NO_VALUE = "\N{EN DASH}"
+_TOP_TONE = 4
+
+
+def templates(con: Connection) -> Environment:
+    environment = Environment(
+        loader=PackageLoader("tasks.report"),
+        autoescape=True,
+        auto_reload=False,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters.update(page=page_name, percent=_percent, price=_price, day=_day)
+    environment.globals.update(
+        tones=_tones(con), headline=meta.get(con, "headline"), forecaster=meta.get(con, "forecaster")
+    )
+    return environment
+
+
+def _tones(con: Connection) -> dict[str, int]:
+    """The colour of each regime's name, calmest first. A model's highest rank always has the top one."""
+    tones = {
+        name: _TOP_TONE if 0 < rank == len(names) - 1 else min(rank, _TOP_TONE - 1)
+        for names in column(con, "SELECT DISTINCT regimes FROM fits WHERE len(regimes) > 0 ORDER BY 1")
+        for rank, name in enumerate(names)
+    }
+    return dict(sorted(tones.items(), key=lambda item: item[1]))
+
+
+def _percent(fraction: float | None, form: str = ".0%") -> str:
+    return _NO_VALUE if fraction is None else format(fraction, form).replace("-", "\N{MINUS SIGN}")
+
+
+def _price(price: float | None) -> str:
+    return _NO_VALUE if price is None else f"{price:,.2f}" if price >= 10 else f"{price:#.5g}"
+
+
+def _day(day: date | None) -> str:
+    return _NO_VALUE if day is None else f"{day.day} {day:%b %Y}"

@@ -1,0 +1,22 @@
+-- The changes of headline regime that are news, then the few before those, newest first.
+-- News is a change on a symbol's newest bar, or one that the last nightly saw while it caught up.
+WITH last_night AS (
+    SELECT symbol, date
+    FROM store.regimes
+    WHERE origin = 'live' AND model = (SELECT value FROM store.meta WHERE key = 'headline')
+        AND run_id = (SELECT max(run_id) FROM store.regimes WHERE origin = 'live')
+),
+
+changes AS (
+    SELECT
+        symbol, date, from_regime, to_regime,
+        -- Markets close on different days, but a symbol further behind than a long weekend has no news.
+        date = last_bar AND date >= (SELECT max(last_bar) - 4 FROM shown)
+            OR last_night.symbol IS NOT NULL AS is_news
+    FROM regime_changes JOIN shown USING (symbol) LEFT JOIN last_night USING (symbol, date)
+)
+
+SELECT *
+FROM changes
+QUALIFY is_news OR row_number() OVER (PARTITION BY is_news ORDER BY date DESC, symbol) <= 5
+ORDER BY date DESC, to_regime DESC, symbol

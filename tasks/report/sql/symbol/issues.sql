@@ -1,0 +1,9 @@
+-- How many findings there are, and the newest of them.
+SELECT
+    symbol,
+    to_json({
+        count: count(*),
+        newest: list({date: date, kind: kind, message: message} ORDER BY date DESC NULLS FIRST, kind)[:20]
+    })
+FROM data_issues SEMI JOIN shown USING (symbol)
+GROUP BY symbol
