@@ -68,7 +68,7 @@ class EM:
         self, topology: Topology, transitions: TransitionPart, emissions: EmissionPart, bounds: Ints
     ) -> None:
         self.transitions, self.emissions, self.bounds = transitions, emissions, bounds
-        self.passes = ForwardBackward(*emissions.shape, bounds)
+        self._passes = ForwardBackward(*emissions.shape, bounds)
         self._n_states = topology.n_states
         self._first_state_prior = topology.fit.pseudo_count * (topology.first_state > 0)
 
@@ -77,13 +77,18 @@ class EM:
         end = self._n_states + self.transitions.size
         return vector[: self._n_states], vector[self._n_states : end], vector[end:]
 
+    def expect(self, vector: Floats) -> tuple[float, Floats, Floats]:
+        """What `ForwardBackward.smooth` gives for these parameters."""
+        start, moving, emitting = self.split(vector)
+        return self._passes.smooth(
+            start, self.transitions.matrices(moving), self.emissions.log_density(emitting)
+        )
+
     def step(self, vector: Floats) -> tuple[float, Floats]:
         """The objective at `vector`, which is log-likelihood plus log prior, and EM's next vector."""
         improved = vector.copy()
         start, moving, emitting = self.split(improved)
-        objective, weights, moves = self.passes.smooth(
-            start, self.transitions.matrices(moving), self.emissions.log_density(emitting)
-        )
+        objective, weights, moves = self.expect(vector)
         if not math.isfinite(objective):
             return -math.inf, vector
         objective += _update_start(start, weights, self.bounds, self._first_state_prior)

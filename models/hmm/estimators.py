@@ -30,13 +30,12 @@ def joint(training: Training, design: Floats, min_transitions: int, regularizati
     topology, constant = training.topology, training.em
     allowed = topology.allowed
     start, moving, emitting = constant.split(training.climb.vector)
-    matrices = constant.transitions.matrices(moving)
-    _, _, moves = constant.passes.smooth(start, matrices, constant.emissions.log_density(emitting))
+    _, _, moves = constant.expect(training.climb.vector)
     driven = (moves.sum(axis=(1, 2)) >= min_transitions) & (allowed.sum(axis=1) > 1)
 
     transitions = LogitTransitions(topology, design, driven, regularization)
     em = EM(topology, transitions, constant.emissions, constant.bounds)
-    logits = constant_logits(matrices[..., 0], allowed, len(design) - 1)
+    logits = constant_logits(moving.reshape(allowed.shape), allowed, len(design) - 1)
     climb = race(em, [np.concatenate((start, logits.ravel(), emitting))], topology.fit)
 
     start, moving, emitting = em.split(climb.vector)

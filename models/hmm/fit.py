@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -18,7 +19,7 @@ from models.hmm.export import to_hmmlearn
 from models.hmm.inputs import as_bounds, as_series
 from models.hmm.model import HMM
 from models.hmm.specs import Topology
-from models.hmm.starts import draw_starts, state_orders
+from models.hmm.starts import draw_starts, start_from_free_fit, state_orders
 from models.hmm.transitions import ConstantTransitions
 
 _EMISSION_PARTS: dict[str, Callable[[Topology, Floats], EmissionPart]] = {
@@ -50,7 +51,14 @@ class Training:
 
     @cached_property
     def climb(self) -> Climb:
-        return race(self.em, draw_starts(self.em, self.topology, self._rng), self.topology.fit)
+        starts = draw_starts(self.em, self.topology, self._rng)
+        if not self.topology.allowed.all():
+            # Forbidden moves trap EM in the order that it starts in, so a fit without them also seeks the states.
+            topology = replace(self.topology, allowed_transitions=None, startprob="uniform")
+            free = Training(topology, self.X, int(self._rng.integers(2**32)), self.lengths)
+            _, weights, moves = free.em.expect(free.climb.vector)
+            starts.append(start_from_free_fit(self.em, self.topology, weights, moves[..., 0]))
+        return race(self.em, starts, self.topology.fit)
 
     def order(self, emitting: Floats) -> Ints:
         """The fitted state that takes each of the topology's names."""

@@ -34,10 +34,13 @@ class ForwardBackward:
     def filter(self, start: Floats, matrices: Floats, log_density: Floats) -> tuple[float, Floats]:
         """The log-likelihood, and each state's probability given the days so far, (K, T)."""
         log_likelihood = self._forward(start, matrices, log_density)
-        if math.isnan(log_likelihood):
-            return log_space.filter(matrices, log_density, self.bounds)
-        joint = self._predicted * self._density
-        return log_likelihood, joint / sum(joint)
+        if not math.isnan(log_likelihood):
+            return log_likelihood, self._filtered(self.bounds[-1])
+        log_likelihood, filtered = log_space.filter(matrices, log_density, self.bounds)
+        # The days before the trouble keep the very bits that they had without it.
+        n_sound = int(np.isnan(self._rescaled).argmax())
+        filtered[:, :n_sound] = self._filtered(n_sound)
+        return log_likelihood, filtered
 
     def smooth(self, start: Floats, matrices: Floats, log_density: Floats) -> tuple[float, Floats, Floats]:
         """The log-likelihood and, given all days, each component's probability and the expected moves.
@@ -51,6 +54,10 @@ class ForwardBackward:
         _backward(self._states, matrices, self._density, self.bounds, self._predicted, self._rescaled, moves)
         _weigh(self._components, self._predicted)
         return log_likelihood, self._components, moves
+
+    def _filtered(self, n_days: int) -> Floats:
+        joint = self._predicted[:, :n_days] * self._density[:, :n_days]
+        return joint / sum(joint)
 
     def _forward(self, start: Floats, matrices: Floats, log_density: Floats) -> float:
         log_space.fold_in_start(start, self.bounds, log_density)
@@ -91,7 +98,7 @@ def _forward(
 ) -> float:
     """Write each day's state probabilities before its observation, up to a factor, and any rescaling after it.
 
-    Returns the log-likelihood, or NaN where only logarithms can keep it exact.
+    Returns the log-likelihood, or NaN where only logarithms can keep it exact; `rescaled` then marks the day.
     """
     n_states = len(states)
     stride = np.uint64(matrices.shape[2] > 1)
@@ -109,6 +116,7 @@ def _forward(
                 total += after[k]
                 least = min(least, before[k])
             if not (total > 0 and least > _LOST_BELOW * total):
+                rescaled[t] = np.nan
                 return np.nan
             rescaled[t] = 1.0
             if not _RESCALE_BELOW < total < 1 / _RESCALE_BELOW or t + np.uint64(1) == end:

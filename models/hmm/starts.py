@@ -37,17 +37,33 @@ def draw_starts(em: EM, topology: Topology, rng: np.random.Generator) -> list[Fl
             components += _split(features, states, n_mix, _CORES[n % len(_CORES)], rng)
         # Every component gets a little of every day, so that none starts empty or collapsed.
         weights = (components == np.arange(n_states * n_mix)[:, None]) + 1 / len(states)
-        matrix = _moves(states, n_states, strategy, rng).ravel()
-        em.transitions.constrain(matrix)
-        starts.append(
-            np.concatenate((first_state, matrix, em.emissions.initial(weights.reshape(n_states, n_mix, -1))))
-        )
+        moves = _moves(states, n_states, strategy, rng)
+        starts.append(_start(em, topology, weights.reshape(n_states, n_mix, -1), moves))
     return starts
+
+
+def start_from_free_fit(em: EM, topology: Topology, weights: Floats, moves: Floats) -> Floats:
+    """A vector from the expectations, (K, M, T) and (K, K), of a fit in which every move was allowed."""
+    order = _rank_renamings(moves, topology.allowed)[0].argsort()
+    return _start(em, topology, weights[order], moves[np.ix_(order, order)] + 1)
+
+
+def _start(em: EM, topology: Topology, weights: Floats, moves: Floats) -> Floats:
+    matrix = moves.flatten()
+    em.transitions.constrain(matrix)
+    return np.concatenate((topology.first_state, matrix, em.emissions.initial(weights)))
 
 
 def state_orders(n_states: int) -> Ints:
     """The ways to order the states, one a row and the present order first; all of them up to seven states."""
     return np.array(list(islice(permutations(range(n_states)), _MOST_ORDERS)))
+
+
+def _rank_renamings(moves: Floats, allowed: Bools) -> Ints:
+    """New names for the states, one way a row: first the way that makes the most of `moves`, (K, K), allowed."""
+    orders = state_orders(len(allowed))
+    kept = allowed[orders[:, :, None], orders[:, None, :]] * moves
+    return orders[np.argsort(-kept.sum(axis=(1, 2)), kind="stable")]
 
 
 def _view(features: Floats, window: int) -> Floats:
@@ -84,8 +100,9 @@ def _split(features: Floats, states: Ints, n_mix: int, core: float | None, rng: 
     return components
 
 
-def _count_moves(states: Ints, n_states: int) -> Ints:
-    return np.bincount(states[:-1] * n_states + states[1:], minlength=n_states**2).reshape(n_states, -1)
+def _count_moves(states: Ints, n_states: int) -> Floats:
+    counts = np.bincount(states[:-1] * n_states + states[1:], minlength=n_states**2)
+    return counts.reshape(n_states, -1).astype(float)
 
 
 def _fit_to_moves(clusters: Ints, allowed: Bools, first_state: Floats, bounds: Ints) -> Ints:
@@ -97,9 +114,7 @@ def _fit_to_moves(clusters: Ints, allowed: Bools, first_state: Floats, bounds: I
         log_space.fold_in_start(first_state, bounds, agrees)
         return log_space.viterbi(allowed[..., None].astype(float), agrees, bounds)[0]
 
-    orders = state_orders(n_states)
-    kept = allowed[orders[:, :, None], orders[:, None, :]] * _count_moves(clusters, n_states)
-    likeliest = orders[np.argsort(-kept.sum(axis=(1, 2)), kind="stable")[:_ORDERS_TRIED]]
+    likeliest = _rank_renamings(_count_moves(clusters, n_states), allowed)[:_ORDERS_TRIED]
     # One-way topologies make too few moves to count, but their states come one after another.
     sizes = np.bincount(clusters, minlength=n_states) + 1
     by_date = (np.bincount(clusters, np.arange(len(clusters)), n_states) / sizes).argsort().argsort()
@@ -113,7 +128,7 @@ def _moves(states: Ints, n_states: int, strategy: str, rng: np.random.Generator)
     if strategy == "random":
         return rng.dirichlet(np.ones(n_states), n_states)
     stay = _STAY if strategy == "kmeans" else 0.0
-    return np.where(np.eye(n_states), stay, 0.0) + (1 - stay) / n_states
+    return np.full((n_states, n_states), (1 - stay) / n_states) + np.diag([stay] * n_states)
 
 
 @kernel

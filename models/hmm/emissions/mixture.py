@@ -35,6 +35,8 @@ class Mixture:
         shape = (*self.means.shape, self.n_features)
         if self.covariances.shape != shape or not _positive_definite(self.covariances):
             raise ValueError(f"covariances must be symmetric positive definite matrices, of shape {shape}")
+        # Rounding leaves the two triangles a little apart, which hmmlearn refuses.
+        self.covariances = (self.covariances + self.covariances.mT) / 2
         if self.dof is not None and not (self.dof.shape == (self.n_states,) and (self.dof > 2).all()):
             raise ValueError("dof must hold one number above 2 for each state")
 

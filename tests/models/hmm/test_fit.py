@@ -130,6 +130,16 @@ def test_one_way_transitions_pin_the_names_and_are_not_counted():
     assert fitted.n_parameters == 2 + 3 + 3
 
 
+@pytest.mark.parametrize("seed", range(8))
+def test_a_banded_fit_is_as_likely_as_the_model_that_made_the_data(seed):
+    moves = [(i, j) for i in "abc" for j in "abc" if {i, j} != {"a", "c"}]
+    emission = EmissionSpec(covariance_type="full")
+    topology = Topology(n_states=3, state_names=list("abc"), allowed_transitions=moves, emission=emission)
+    truth = random_hmm(seed, allowed=topology.allowed)
+    X = truth.sample(1000, seed=seed)[0]
+    assert fit_hmm(topology, X).log_likelihood > truth.score(X)
+
+
 def test_a_ladder_of_states_runs_from_calm_to_volatile_whatever_the_seed():
     moves = [(i, j) for i in "abc" for j in "abc" if {i, j} != {"a", "c"}]
     topology = Topology(n_states=3, state_names=list("abc"), allowed_transitions=moves)

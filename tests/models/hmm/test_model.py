@@ -67,6 +67,14 @@ def test_later_rows_change_no_bit_of_the_filtered_probabilities(kind):
         assert_array_equal(model.filter(X[:end]), whole[:end])
 
 
+def test_a_later_switch_to_logarithms_changes_no_bit_of_earlier_rows():
+    model = random_hmm(1, allowed=LEFT_TO_RIGHT)
+    X = model.sample(500, seed=2)[0]
+    assert model.filter(X)[-1].min() < 1e-100
+    for end in range(1, 60):
+        assert_array_equal(model.filter(X[:end]), model.filter(X)[:end])
+
+
 def test_samples_have_the_models_moves_and_moments():
     model = random_hmm(12, "gmm", allowed=1 - np.eye(3)[::-1] * [1, 0, 1])
     X, states = model.sample(20_000, seed=13)
