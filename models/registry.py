@@ -7,12 +7,22 @@ from models.protocol import Model
 REGISTRY: dict[str, str] = {
     "hmm": "models.regimes.hmm:Hmm",
     "plain_hmm": "models.regimes.plain_hmm:PlainHmm",
+    "nhmm": "models.regimes.nhmm:Nhmm",
+    "gmm_nhmm": "models.regimes.nhmm:GmmNhmm",
+    "discrete_hmm": "models.regimes.discrete_hmm:DiscreteHmm",
+    "jump": "models.regimes.jump:Jump",
     "markov_chain": "models.chains.markov_chain:MarkovChainModel",
     "random_forest": "models.regressors.ensembles:RandomForest",
+    "gradient_boosting": "models.regressors.ensembles:GradientBoosting",
+    "extra_trees": "models.regressors.ensembles:ExtraTrees",
+    "decision_tree": "models.regressors.array_trees:DecisionTree",
+    "bagged_trees": "models.regressors.array_trees:BaggedTrees",
     "random_walk": "models.distributions.random_walk:RandomWalk",
+    "garch": "models.distributions.garch:Garch",
+    "combined": "models.distributions.combined:Combined",
 }
 HEADLINE = "hmm"
-FORECASTER = "random_forest"
+FORECASTER = "combined"
 
 
 def model_type(name: str) -> type[Model]:
