@@ -1,6 +1,8 @@
 """Where everything lives."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -49,3 +51,18 @@ class Home:
     @property
     def has_warehouse(self) -> bool:
         return self.working.exists() or self.published.exists()
+
+    @contextmanager
+    def draft(self, name: str) -> Iterator[Path]:
+        """Where to make a database that is then renamed into place. Nothing of it stays if that fails."""
+
+        def clear() -> None:
+            for leftover in self.private.glob(f"{name}.duckdb*"):
+                if leftover.is_file():
+                    leftover.unlink()
+
+        clear()
+        try:
+            yield self.private / f"{name}.duckdb"
+        finally:
+            clear()

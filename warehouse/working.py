@@ -9,7 +9,7 @@ from datetime import datetime
 import duckdb
 from filelock import FileLock, Timeout
 
-from warehouse import notes
+from warehouse import compact, notes
 from warehouse.database import connect
 from warehouse.home import Home
 from warehouse.published import open_published
@@ -41,14 +41,20 @@ def write_lock(home: Home, purpose: str) -> Iterator[None]:
 
 
 @contextmanager
-def open_working(home: Home, purpose: str) -> Iterator[Connection]:
-    """Lock and open the working database."""
+def open_working(home: Home, purpose: str, tidy: bool = False) -> Iterator[Connection]:
+    """Lock and open the working database; with `tidy`, compact it first if that is due."""
     with write_lock(home, purpose):
         if home.working.exists():
             with duckdb.connect(home.working, read_only=True) as untouched:
                 check_version(untouched)
         else:
             _create(home)
+        if tidy:
+            with connect(home.working) as con:
+                con.execute("CHECKPOINT")  # the copy must not inherit a log that a killed run left
+                due = compact.is_due(con)
+            if due:
+                compact.compact(home)
         with connect(home.working) as con:
             yield con
 
@@ -62,11 +68,10 @@ def peek(home: Home, purpose: str) -> Iterator[Connection]:
 
 def _create(home: Home) -> None:
     """Start from the published file if there is one, which is how a backup is restored."""
-    draft = home.private / "creating.duckdb"
-    for leftover in home.private.glob("creating.duckdb*"):
-        leftover.unlink()
-    if home.published.exists():
-        open_published(home).close()
-        shutil.copyfile(home.published, draft)
-    connect(draft).close()
-    draft.replace(home.working)
+    with home.draft("creating") as draft:
+        if home.published.exists():
+            open_published(home).close()
+            shutil.copyfile(home.published, draft)
+        connect(draft).close()
+        home.working.with_suffix(".duckdb.wal").unlink(missing_ok=True)
+        draft.replace(home.working)

@@ -12,7 +12,6 @@ import pytest
 from tasks import symbols
 from tests.data import sample_prices
 from tests.warehouses import Warehouse
-from warehouse import publish as publishing
 from warehouse.errors import RunError
 from warehouse.home import Home
 from warehouse.publish import publish
@@ -142,13 +141,9 @@ def test_a_copy_of_the_published_file_is_a_whole_backup(home, tmp_path):
     assert not restored.rescued.exists()
 
 
-@pytest.mark.parametrize("compacted", [False, True])
-def test_a_duckdb_1_client_reads_every_table_and_view(tmp_path, monkeypatch, compacted):
+def test_a_duckdb_1_client_reads_every_table_and_view(tmp_path):
     if not OLD_CLIENT.exists():
         pytest.skip("DuckDB 1.x is not installed beside this one; `make test` does that")
-    if compacted:
-        monkeypatch.setattr(publishing, "_COMPACT_ABOVE_BYTES", -1)
-        monkeypatch.setattr(publishing, "_COMPACT_ABOVE_SHARE", -1)
     home = Home(tmp_path)
     with open_working(home, "test") as con:
         Warehouse(con=con, A=sample_prices(last=400)).nightly(history_years=0.2).evaluate()

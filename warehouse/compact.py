@@ -1,0 +1,58 @@
+"""Rewriting the working database now and then.
+
+Nightly rows pile up in date order, which slows every read of one symbol, and DuckDB never gives back the room
+of deleted rows.
+"""
+
+from warehouse import meta
+from warehouse.database import connect
+from warehouse.home import Home
+from warehouse.tables import Connection, column, literal
+
+_EVERY_RUNS = 60
+_UNUSED_SHARE = 0.35
+_UNUSED_BYTES = 64 * 2**20
+_ORDER = ("symbol", "model", "horizon", "date")
+_SYMBOLS_A_SORT = 25
+
+
+def is_due(con: Connection) -> bool:
+    [(runs,)] = con.execute(
+        "SELECT count(*) FROM runs WHERE rows_written > 0 AND run_id > ?",
+        [int(meta.get(con, "compacted_at_run") or 0)],
+    ).fetchall()
+    [(unused, size)] = con.execute(
+        """SELECT free_blocks * block_size, total_blocks * block_size
+        FROM pragma_database_size() WHERE database_name = current_database()"""
+    ).fetchall()
+    return runs >= _EVERY_RUNS or unused > max(_UNUSED_BYTES, _UNUSED_SHARE * size)
+
+
+def compact(home: Home) -> None:
+    """Copy every table, sorted by symbol, and swap the copy in. The caller holds the lock, with the file closed."""
+    with home.draft("compacting") as draft:
+        with connect(draft) as con:
+            con.execute(f"ATTACH {literal(home.working)} AS old (READ_ONLY); DELETE FROM store.meta")
+            tables = con.execute(
+                """SELECT schema_name || '.' || table_name, list(column_name)
+                FROM duckdb_tables() JOIN duckdb_columns() USING (database_name, schema_name, table_name)
+                WHERE database_name = 'old' GROUP BY ALL"""
+            ).fetchall()
+            for table, columns in tables:
+                _copy(con, table, [name for name in _ORDER if name in columns])
+            meta.put(con, "compacted_at_run", str(*column(con, "SELECT coalesce(max(run_id), 0) FROM runs")))
+            con.execute("CHECKPOINT")
+        draft.replace(home.working)
+
+
+def _copy(con: Connection, table: str, order: list[str]) -> None:
+    if "symbol" not in order:
+        con.execute(f"INSERT INTO {table} BY NAME FROM old.{table}")
+        return
+    symbols = column(con, f"SELECT DISTINCT symbol FROM old.{table} ORDER BY symbol")
+    for at in range(0, len(symbols), _SYMBOLS_A_SORT):
+        some = symbols[at : at + _SYMBOLS_A_SORT]
+        con.execute(
+            f"INSERT INTO {table} BY NAME FROM old.{table} WHERE symbol BETWEEN ? AND ? ORDER BY {', '.join(order)}",
+            [some[0], some[-1]],
+        )
