@@ -1,5 +1,6 @@
 """The two Prefect flows. They work on the home that `REGIMES_HOME` names."""
 
+import os
 import shlex
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -15,10 +16,15 @@ from flows.errors import SomeSymbolsFailed
 from flows.telling import tell_failure, tell_outcome
 from models.protocol import Refit
 from tasks.engine.requests import Backfill, Nightly
+from tasks.processes import die_with
 from tasks.runs import Run, note_state, unfinished_attempts
+from warehouse import notes
 from warehouse.errors import describe
 from warehouse.home import Home
 from warehouse.record import late_bars
+
+# Set by `serve` for the processes that it starts.
+RUNNER_PID = "REGIME_WAREHOUSE_RUNNER_PID"
 
 
 @flow(name="nightly", persist_result=False)
@@ -40,6 +46,7 @@ def nightly(symbols: list[str] | None = None, fetch: bool = True) -> Run:
         _task(steps.fit, s, models, Nightly(s.settings.history_years, late_bars(s.con)))
         _task(steps.evaluate, s)
         _task(steps.publish, s)
+        _task(steps.report, s)
     return s.run
 
 
@@ -79,6 +86,7 @@ def backfill(
         _task(steps.fit, s, chosen, Backfill(start, end, refit, replace, unfinished_attempts(s.con, s.run)))
         _task(steps.evaluate, s)
         _task(steps.publish, s)
+        _task(steps.report, s)
     return s.run
 
 
@@ -92,6 +100,8 @@ def _task(step: Callable[..., None], *args: Any, **kwargs: Any) -> None:
 def _session(command: str, arguments: list[str]) -> Iterator[steps.Session]:
     """A session whose end, good or bad, is told to whoever listens."""
     home = Home.find()
+    if runner := os.environ.get(RUNNER_PID):
+        die_with(int(runner))
     try:
         with steps.session(home, command, shlex.join(arguments)) as s:
             yield s
@@ -101,5 +111,9 @@ def _session(command: str, arguments: list[str]) -> Iterator[steps.Session]:
             note_state(home, command, "failed", describe(error))
         tell_failure(home, command, describe(error))
         raise
+    finally:
+        if runner:
+            state = notes.read(home, f"last_{command}")
+            print(state["at"], command, state["status"], state["message"] or "", flush=True)
     if s.run.failed:
         raise SomeSymbolsFailed(s.run)

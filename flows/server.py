@@ -10,8 +10,9 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from http.client import HTTPConnection
+from threading import Event
 
 from tasks.processes import die_with
 from warehouse import notes
@@ -30,6 +31,7 @@ class Server:
     process: subprocess.Popen[bytes] | None = None
     port: int = 0
     log_file: str = ""
+    dismissed: Event = field(default_factory=Event)
 
     def wait(self) -> None:
         """Return once it answers. Import Prefect first: that overlaps with the server's start."""
@@ -83,9 +85,11 @@ def prefect_server(home: Home, *, persistent: bool = False, port: int | None = N
             stderr=output,
             start_new_session=True,  # so that Ctrl-C leaves it up until the flow has reported its end
         )
+    server = Server(process, port, str(log_file))
     try:
-        yield Server(process, port, str(log_file))
+        yield server
     finally:
+        server.dismissed.set()
         if process.poll() is None and "prefect" in sys.modules:
             _deliver_logs()
         _stop(process)

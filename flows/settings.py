@@ -4,14 +4,12 @@ import os
 import re
 import tomllib
 from collections.abc import Iterable, Sequence
-from datetime import datetime
 from difflib import get_close_matches
 from functools import cached_property
 from typing import Any
 from zoneinfo import ZoneInfo
 
-from cronsim import CronSim, CronSimError
-from pydantic import BaseModel, Field, SecretStr, ValidationError, field_validator
+from pydantic import BaseModel, Field, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict, SettingsError
 
 from models.protocol import Model
@@ -59,15 +57,6 @@ class Settings(BaseSettings):
         file_secret_settings: PydanticBaseSettingsSource,
     ) -> tuple[PydanticBaseSettingsSource, ...]:
         return env_settings, init_settings
-
-    @field_validator("schedule")
-    @classmethod
-    def _is_cron(cls, line: str) -> str:
-        try:
-            CronSim(line, datetime.now())
-        except CronSimError as error:
-            raise ValueError(f'{line!r} is not a cron line such as "30 20 * * *" ({error})') from None
-        return line
 
     @cached_property
     def enabled_models(self) -> dict[str, Model]:

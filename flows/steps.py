@@ -18,6 +18,7 @@ from tasks.engine.requests import Backfill, Nightly
 from tasks.progress import Progress, silent
 from tasks.runs import Run, close_row, logged_run
 from warehouse import pending
+from warehouse.errors import describe
 from warehouse.home import Home
 from warehouse.publish import publish as publish_file
 from warehouse.tables import Connection
@@ -44,7 +45,10 @@ class Session:
 @contextmanager
 def session(home: Home, command: str, arguments: str = "") -> Iterator[Session]:
     settings = load_settings(home)
-    with open_working(home, f"regimes {command}") as con, logged_run(con, home, command, arguments) as run:
+    with (
+        open_working(home, f"regimes {command}", tidy=command == "run") as con,
+        logged_run(con, home, command, arguments) as run,
+    ):
         yield Session(home, settings, con, run)
 
 
@@ -108,3 +112,17 @@ def publish(s: Session) -> None:
     pending.owe(s.con, list(s.run.failed), "publish", "report")
     close_row(s.con, s.run, s.run.status, s.run.message)
     s.run.published = publish_file(s.con, s.home)
+
+
+def report(s: Session) -> None:
+    """Refresh the pages of the symbols that changed. The data is published by now, so this cannot fail a run."""
+    changed = list(pending.owed(s.con, "report"))
+    if s.settings.report and (changed or not (s.home.report / "index.html").exists()):
+        from tasks.report import write_report
+
+        try:
+            write_report(s.con, s.home.report, changed=changed, progress=progress.get())
+        except Exception as error:
+            log.warning("The report was not refreshed: %s", describe(error))
+        else:
+            pending.clear(s.con, changed, "report")

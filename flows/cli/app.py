@@ -165,6 +165,26 @@ def remove(
 
 
 @app.command()
+def serve(verbose: Verbose = False) -> None:
+    """Run the nightly on its schedule, with the Prefect UI."""
+    from flows.cli.serve import serve
+
+    _set_verbose(verbose)
+    serve(options.home)
+
+
+@app.command()
+def report(
+    symbols: Symbols = None,
+    out: Annotated[Path | None, Option(metavar="DIR", help="Default: `report` in the home folder.")] = None,
+) -> None:
+    """Write the HTML report, for all tracked symbols or those named."""
+    from flows.cli.report import write
+
+    write(options.home, symbols or [], out)
+
+
+@app.command()
 def sql(
     query: Annotated[str | None, Argument(show_default=False)] = None,
     format: Annotated[Literal["table", "csv", "json"], Option(help="How to print the answer.")] = "table",

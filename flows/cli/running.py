@@ -114,12 +114,15 @@ def _run_flow(home: Home, command: str, **parameters: Any) -> Run:
 
 
 def _conclude(home: Home, run: Run) -> int:
+    settings = load_settings(home)
     with open_published(home) as con:
         if run.command == "run":
             print_regimes(con, run.symbols)
             print_forecasts(con, run.symbols)
-        print_problems(con, load_settings(home), run.symbols)
+        print_problems(con, settings, run.symbols)
     for symbol, reason in sorted(run.failed.items()):
         print(f"Failed: {symbol}: {reason}", file=sys.stderr)
     print(f"\nWarehouse: {home.published}")
+    if settings.report and (home.report / "index.html").exists():
+        print(f"Report:    {home.report / 'index.html'}")
     return SOME_FAILED if run.failed else DONE

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import unicodedata
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -35,7 +36,7 @@ class PriceSeries:
 
 def clean_symbol(text: str) -> str:
     """Symbols are upper case, as on Yahoo, so that `aapl` and `AAPL` are one."""
-    symbol = text.strip().upper()
+    symbol = unicodedata.normalize("NFKC", text).strip().upper()
     if not 0 < len(symbol) <= MAX_SYMBOL_LENGTH or not symbol.isprintable():
         raise InputError(f"{text[:80]!r} is not a symbol: use 1 to {MAX_SYMBOL_LENGTH} printable characters")
     return symbol

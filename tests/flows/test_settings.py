@@ -35,7 +35,6 @@ def test_a_new_name_adds_a_configuration_and_one_can_be_turned_off(load):
     [
         ("workers = 0", "workers: Input should be greater than or equal to 1"),
         ("workers = two", "line 1"),
-        ('schedule = "at night"', "not a cron line"),
         ('timezone = "Mars/Olympus"', "timezone"),
         ('headline = "random_walk"', "unknown regime model 'random_walk'"),
         ("[models.hmm]\nenabled = false", "headline"),

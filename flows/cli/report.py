@@ -1,0 +1,16 @@
+"""`regimes report`."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from flows.checks import typed_symbols
+from flows.cli.terminal import progress_bar
+from tasks.report import write_report
+from warehouse.home import Home
+from warehouse.published import open_published
+
+
+def write(home: Home, symbols: Sequence[str], out: Path | None) -> None:
+    with open_published(home) as con, progress_bar() as show:
+        index = write_report(con, out or home.report, typed_symbols(symbols) or None, progress=show)
+    print(f"Report: {index.resolve()}")

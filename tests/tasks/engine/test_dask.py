@@ -1,0 +1,40 @@
+"""The same batches on a Dask scheduler and two workers, all on loopback."""
+
+import pytest
+from distributed import LocalCluster
+
+from tasks.engine.fill import fill
+from tasks.engine.pool import Pool
+from tasks.engine.requests import Backfill
+from tests.data import sample_prices
+from tests.warehouses import Warehouse, assert_same_rows, default_models
+
+PRICES = {"A": sample_prices(last=500), "B": sample_prices("nasdaq", last=500)}
+REQUEST = Backfill(PRICES["A"]["date"][260].date(), refit="daily")
+
+
+@pytest.fixture
+def cluster(tmp_path):
+    options = {
+        "host": "127.0.0.1",
+        "dashboard_address": None,
+        "local_directory": tmp_path,
+        "silence_logs": 50,
+    }
+    with LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster:
+        yield cluster
+
+
+def test_a_cluster_writes_the_same_rows_even_if_a_worker_is_killed_midway(cluster):
+    models = default_models("hmm", "markov_chain")
+    doomed = [cluster.workers[0].process.process]
+
+    def kill_a_worker(label, done, total):
+        if done > 0 and doomed:
+            doomed.pop().kill()
+
+    remote = Warehouse(models, **PRICES)
+    pool = Pool(dask_address=cluster.scheduler_address)
+    fill(remote.con, list(PRICES), models, REQUEST, remote.next_run(), pool, kill_a_worker)
+    assert not doomed
+    assert_same_rows(remote.rows(), Warehouse(models, **PRICES).fill(REQUEST).rows())
