@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python --constraint constraints.txt
 
-.PHONY: install demo test lint
+.PHONY: install demo test lint docs bench
 
 install: .venv/.installed
 
@@ -18,6 +18,16 @@ lint: .venv/.installed-test .venv/.installed-lint
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+docs: .venv/.installed
+	$(BIN)/python -m docs.generate
+
+# PRICES is a Parquet file of real stocks with the columns of the prices table; see docs/benchmarks.md.
+bench: .venv/.installed-test
+	@test -f "$(PRICES)" || { echo "Usage: make bench PRICES=prices.parquet" >&2; exit 2; }
+	for name in nightly hmm_speed tree_speed regime_quality forecast_quality regressor_quality; do \
+		OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/python -m benchmarks.$$name "$(PRICES)" || exit; \
+	done
 
 $(BIN)/uv:
 	$(PYTHON) -m venv .venv
