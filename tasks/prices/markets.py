@@ -66,6 +66,11 @@ _MARKETS = {
 }
 _CALENDARS = {mark: calendar for calendar, marks in _MARKETS.items() for mark in marks.split()}
 _COIN = re.compile(r"[A-Z0-9]+-(USD|USDT|USDC|EUR|GBP|JPY|CAD|AUD|BTC|ETH)")
+# The markets that a file's holidays are compared with, if it shows enough of them.
+_LARGE_MARKETS = ("XLON", "XTKS", "XETR", "XPAR", "XBOM", "XHKG", "XSHG", "XASX", "XTSE", "BVMF")
+FEWEST_HOLIDAYS = 4
+# Real US series have the odd bar on a holiday.
+STRAY_SHARE = 0.002
 
 
 def calendar_of_symbol(symbol: str) -> str | None:
@@ -78,12 +83,24 @@ def calendar_of_symbol(symbol: str) -> str | None:
 
 
 def calendar_of_dates(dates: Dates) -> str:
-    """The calendar that ascending `dates` fit. A stray bar in five hundred is no objection."""
+    """The calendar that ascending `dates` fit best."""
     if np.mean(~np.is_busday(dates)) > 0.2:
         return ALWAYS_OPEN
-    new_york = calendars.build_calendar(NEW_YORK, dates[0], dates[-1])
-    strays = ~new_york.is_session[(dates - new_york.days[0]).astype(np.int64)]
-    return NEW_YORK if strays.mean() <= 0.002 else WEEKDAYS
+    if _misfits(dates, NEW_YORK)[0] <= STRAY_SHARE * len(dates):
+        return NEW_YORK
+    # Taken for 24/5, an Asian or European market would see New York's close hours before it happens.
+    holidays = _misfits(dates, WEEKDAYS)[1]
+    if holidays < FEWEST_HOLIDAYS:
+        return WEEKDAYS
+    return next((name for name in _LARGE_MARKETS if sum(_misfits(dates, name)) < holidays / 4), WEEKDAYS)
+
+
+def _misfits(dates: Dates, name: str) -> tuple[int, int]:
+    """The dates that are no sessions, and the sessions among them that have no date."""
+    calendar = calendars.build_calendar(name, dates[0], dates[-1])
+    days = (dates - calendar.days[0]).astype(np.int64)
+    fitting = int(calendar.is_session[days].sum())
+    return len(dates) - fitting, int(calendar.is_session[days[0] : days[-1] + 1].sum()) - fitting
 
 
 def named_calendar(text: str) -> str:

@@ -84,13 +84,16 @@ def forget_replies() -> None:
     YfData.cache_get.cache_clear()
 
 
+def check_symbol(symbol: str) -> None:
+    # yfinance puts the symbol into the address as it is, where these would ask for something else.
+    if re.search(r"[/\\?#%\s]", symbol):
+        raise FetchError(Trouble.UNKNOWN_SYMBOL, "Yahoo's symbols have no spaces and none of / \\ ? # %")
+
+
 def download(symbol: str, start: np.datetime64 | None) -> Reply:
     """Ask for the bars from `start`, or for all. Raises `FetchError`."""
     import yfinance
 
-    # yfinance puts the symbol into the address as it is, where these would ask for something else.
-    if re.search(r"[/\\?#%\s]", symbol):
-        raise FetchError(Trouble.UNKNOWN_SYMBOL, "Yahoo's symbols have no spaces and none of / \\ ? # %")
     asked_at = clock.now()
     span = {"period": "max"} if start is None else {"start": str(start)}
     try:
@@ -161,7 +164,9 @@ def _explained(error: Exception) -> FetchError:
     if isinstance(error, Timeout):
         return FetchError(Trouble.NO_REPLY, "the request timed out")
     if isinstance(error, ConnectionError | ProxyError):
-        return FetchError(Trouble.NO_REPLY, f"the connection failed ({error.code.name.lower()})")
+        return FetchError(
+            Trouble.NO_REPLY, f"the connection failed ({type(error).__name__}, curl error {error.code:d})"
+        )
     if not isinstance(error, YFTickerMissingError):
         return FetchError(Trouble.BAD_REPLY, f"Yahoo sent no usable reply ({type(error).__name__}: {error})")
     # yfinance says "possibly delisted" of a server error too, so only Yahoo's own words are passed on.

@@ -59,6 +59,7 @@ def _download(symbol: str, stored: Stored, pacer: Pacer) -> Reply | FetchError:
         return reply
 
     try:
+        client.check_symbol(symbol)
         if len(stored.quotes) and not needs_reload(stored, reply := ask(stored.quotes.dates[0])):
             return reply
         return ask(None)

@@ -14,7 +14,7 @@ PAUSES = 4
 # This many faults in a row are Yahoo's, and no longer the symbols'.
 FAULTS_BEFORE_PAUSE = 12
 # With no word from Yahoo after this many seconds, there is no network.
-PATIENCE = 18.0
+PATIENCE = 33.0
 
 
 class Pacer:
@@ -44,19 +44,20 @@ class Pacer:
             if self.gave_up:
                 raise FetchError(self.gave_up.trouble, str(self.gave_up))
             now = time.monotonic()
-            self._next_turn = now + self._interval
+            # Until Yahoo is heard, one request goes alone: yfinance would queue their time-outs end to end.
+            self._next_turn = now + (self._interval if self.heard else 2 * PATIENCE)
             return now
 
     def succeeded(self) -> None:
         with self._changed:
-            self.heard = True
+            self._returned(answered=True)
             self._faults = self._pauses = 0
             self._interval = max(self._interval * 0.98, SHORTEST_INTERVAL)
 
     def failed(self, error: FetchError, asked_at: float) -> None:
         with self._changed:
             now = time.monotonic()
-            self.heard |= error.trouble is not Trouble.NO_REPLY
+            self._returned(answered=error.trouble is not Trouble.NO_REPLY)
             if not self.heard and now - self._started > PATIENCE:
                 self.give_up(error)
             # A request that set out before the last pause tells us nothing new.
@@ -74,4 +75,9 @@ class Pacer:
     def give_up(self, error: FetchError) -> None:
         with self._changed:
             self.gave_up = error
+            self._changed.notify_all()
+
+    def _returned(self, answered: bool) -> None:
+        if not self.heard:
+            self.heard, self._next_turn = answered, time.monotonic() + self._interval
             self._changed.notify_all()

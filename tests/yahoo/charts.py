@@ -61,7 +61,9 @@ class Listing:
         stamps = self.market.epochs(self.prices.date)
         chosen = (stamps >= start) & (stamps <= end)
         columns = {
-            name: [None if np.isnan(value) else value for value in self.prices[name].to_numpy()[chosen].tolist()]
+            name: [
+                None if np.isnan(value) else value for value in self.prices[name].to_numpy()[chosen].tolist()
+            ]
             for name in [*PRICES, "volume"]
         }
         result = {"meta": self._meta(), "indicators": {"quote": [{}], "adjclose": [{}]}}
