@@ -4,7 +4,7 @@ import os
 import shlex
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from datetime import date
+from datetime import date, timedelta
 from typing import Any
 
 from prefect import flow, task
@@ -25,6 +25,7 @@ from warehouse.record import late_bars
 
 # Set by `serve` for the processes that it starts.
 RUNNER_PID = "REGIME_WAREHOUSE_RUNNER_PID"
+_LONG_WEEKEND = timedelta(days=5)
 
 
 @flow(name="nightly", persist_result=False)
@@ -81,7 +82,7 @@ def backfill(
     with _session("backfill", named + words + ["--replace"] * replace) as s:
         chosen = s.settings.choose_models(models or ())
         steps.track(s, named, fetch=True)
-        _task(steps.fetch, s, chosen, only_missing=True)
+        _task(steps.fetch, s, chosen, unless_they_reach=max(start, (end or start) - _LONG_WEEKEND))
         _task(steps.encode, s)
         _task(steps.fit, s, chosen, Backfill(start, end, refit, replace, unfinished_attempts(s.con, s.run)))
         _task(steps.evaluate, s)

@@ -69,6 +69,12 @@ def prefect_server(home: Home, *, persistent: bool = False, port: int | None = N
     os.environ["PREFECT_API_URL"] = f"http://{_HOST}:{port}/api"
     home.private.mkdir(parents=True, exist_ok=True)
     log_file = home.private / ("server.log" if persistent else "temporary_server.log")
+    defaults = {
+        "PREFECT_UI_STATIC_DIRECTORY": str(home.private / "ui"),
+        "PREFECT_UI_API_URL": "/api",
+        # By Prefect's own default, any web page in the user's browser could call this server.
+        "PREFECT_SERVER_CORS_ALLOWED_ORIGINS": f"http://{_HOST}:{port}",
+    }
     with log_file.open("wb") as output:
         process = subprocess.Popen(
             [
@@ -79,7 +85,7 @@ def prefect_server(home: Home, *, persistent: bool = False, port: int | None = N
                 str(port),
                 "persistent" if persistent else "temporary",
             ],
-            env={"PREFECT_UI_STATIC_DIRECTORY": str(home.private / "ui"), **os.environ},
+            env=defaults | dict(os.environ),
             stdin=subprocess.DEVNULL,
             stdout=output,
             stderr=output,

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
+from datetime import date
 
 import loky
 
@@ -63,13 +64,13 @@ def register_models(s: Session) -> None:
     catalog.register(s.con, s.settings.enabled_models, s.settings.headline, s.settings.forecaster)
 
 
-def fetch(s: Session, models: Mapping[str, Model], only_missing: bool = False) -> None:
+def fetch(s: Session, models: Mapping[str, Model], unless_they_reach: date | None = None) -> None:
     """Fetch the run's Yahoo symbols and those that the models read."""
     others = catalog.other_symbols(models)
     symbol_list.add(s.con, others, track=False)
     wanted = symbol_list.from_yahoo(s.con, [*s.run.symbols, *others])
-    if only_missing:
-        wanted = symbol_list.without_prices(s.con, wanted)
+    if unless_they_reach:
+        wanted = symbol_list.without_prices(s.con, wanted, since=unless_they_reach)
     if wanted:
         from tasks.yahoo import fetch_prices
 

@@ -2,6 +2,7 @@ from .bars import Bars as Bars
 from .chains.chain import MarkovChain as MarkovChain
 from .chains.encodings import price_changes as price_changes
 from .chains.encodings import return_buckets as return_buckets
+from .chains.markov_chain import MarkovChainModel as MarkovChainModel
 from .distributions.combined import Combined as Combined
 from .distributions.garch import Garch as Garch
 from .distributions.random_walk import RandomWalk as RandomWalk
@@ -12,6 +13,15 @@ from .hmm import Topology as Topology
 from .hmm import fit_gmm_nhmm as fit_gmm_nhmm
 from .hmm import fit_hmm as fit_hmm
 from .hmm import fit_nhmm as fit_nhmm
+from .hmm import select_by_bic as select_by_bic
+from .regimes.counted import count_hmm as count_hmm
+from .regimes.discrete_hmm import DiscreteHmm as DiscreteHmm
+from .regimes.hmm import Hmm as Hmm
+from .regimes.jump import Jump as Jump
+from .regimes.jump_model import fit_jump_model as fit_jump_model
+from .regimes.nhmm import GmmNhmm as GmmNhmm
+from .regimes.nhmm import Nhmm as Nhmm
+from .regimes.plain_hmm import PlainHmm as PlainHmm
 from .regressors.array_trees import BaggedTrees as BaggedTrees
 from .regressors.array_trees import DecisionTree as DecisionTree
 from .regressors.ensembles import ExtraTrees as ExtraTrees

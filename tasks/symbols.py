@@ -1,6 +1,7 @@
 """The tracked symbols."""
 
 from collections.abc import Sequence
+from datetime import date
 
 from warehouse import pending, record
 from warehouse.errors import InputError
@@ -23,8 +24,10 @@ def choose(con: Connection, named: Sequence[str], fetch: bool) -> list[str]:
     return chosen
 
 
-def without_prices(con: Connection, symbols: Sequence[str]) -> list[str]:
-    return sorted(set(symbols) - set(column(con, "SELECT DISTINCT symbol FROM prices")))
+def without_prices(con: Connection, symbols: Sequence[str], since: date = date.min) -> list[str]:
+    return sorted(
+        set(symbols) - set(column(con, "SELECT DISTINCT symbol FROM prices WHERE date >= ?", [since]))
+    )
 
 
 def from_yahoo(con: Connection, symbols: Sequence[str]) -> list[str]:

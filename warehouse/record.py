@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
 ARCHIVES = {"store.regimes": "archived_regimes", "store.forecasts": "archived_forecasts"}
+_CLEARED = (("superseded", "regimes_hindsight"), ("superseded", "transitions"), ("retried", "store.skips"))
 ROWS = """(
     SELECT symbol, model, date, fit_id, run_id, origin, flagged FROM store.regimes
     UNION ALL SELECT symbol, model, date, fit_id, run_id, origin, flagged FROM store.forecasts
@@ -62,14 +63,14 @@ def late_bars(con: Connection) -> dict[str, list[date]]:
 def write(con: Connection, tables: Mapping[str, pa.Table], run_id: int) -> None:
     """Store what the workers made, inside the caller's transaction.
 
-    Beside rows for the tables, `replaced` lists the date ranges that the new rows take over, and `newest`
-    the models whose hindsight and transition table they supersede.
+    Beside rows for the tables, `replaced` lists the date ranges that the new rows take over, `superseded`
+    the models with a new hindsight and transition table, and `retried` those whose last skip no longer holds.
     """
     if "replaced" in tables:
         _remove(con, tables["replaced"], run_id)
-    if "newest" in tables:
-        with staged(con, tables["newest"]):
-            for table in ("regimes_hindsight", "transitions", "store.skips"):
+    for listed, table in _CLEARED:
+        if listed in tables:
+            with staged(con, tables[listed]):
                 con.execute(
                     f"""DELETE FROM {table} AS old USING staged AS new
                     WHERE old.symbol = new.symbol AND old.model = new.model"""

@@ -107,8 +107,8 @@ def _run_flow(home: Home, command: str, **parameters: Any) -> Run:
             run = nightly(**parameters) if command == "run" else backfill(**parameters)
         except SomeSymbolsFailed as partly:
             run = partly.run
-    work = f"{count(run.bars_written, 'new bar')}, {count(run.fits, 'fit')}, {count(run.rows_written, 'row')}"
-    done = work if run.bars_written or run.fits else "nothing new"
+    work = {"new bar": run.bars_written, "fit": run.fits, "row": run.rows_written}
+    done = ", ".join(count(number, noun) for noun, number in work.items() if number) or "nothing new"
     print(f"{count(len(run.symbols), 'symbol')}: {done} ({time.monotonic() - started:.0f} s)")
     return run
 

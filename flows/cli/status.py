@@ -25,7 +25,7 @@ def show_status(home: Home) -> int:
             *filter(None, [state["message"]]),
             sep=": ",
         )
-        healthy &= state["status"] in ("completed", "running")
+        healthy &= state["status"] not in ("failed", "killed")
     if notes.is_alive(serving := notes.read(home, "serve")):
         print(f"Serving: {serving['url'].removesuffix('/api')}")
     if states and not home.published.exists():

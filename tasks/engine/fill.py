@@ -1,5 +1,6 @@
 """Filling the rows that a request finds missing."""
 
+import logging
 import time
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -8,6 +9,7 @@ from functools import partial
 
 import pyarrow as pa
 
+from models.compiled import is_compiled
 from models.protocol import Model
 from tasks.engine.catalog import settings_hash
 from tasks.engine.plan import Batch, batches, plan
@@ -17,6 +19,8 @@ from tasks.engine.work import Result, work
 from tasks.progress import Progress, silent
 from warehouse import pending, record
 from warehouse.tables import Connection, transaction
+
+log = logging.getLogger("regimes")
 
 _WRITE_EVERY_SECONDS = 3
 _WRITE_EVERY_ROWS = 500_000
@@ -48,6 +52,8 @@ def fill(
     unwritten: list[tuple[Batch, Result]] = []
     written_at = time.monotonic()
     if symbols:
+        if not pool.dask_address and not is_compiled():
+            log.info("Compiling the models for this machine: about half a minute, this once")
         progress("Fitting", 0, 100)
     jobs = plan(con, symbols, models, request, extents)
     for batch, result in pool.map(partial(work, run_id=run_id), batches(jobs)):

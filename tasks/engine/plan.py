@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
+from itertools import product
 
 import numpy as np
 
@@ -31,7 +32,7 @@ class Job:
     newest
         Whether the last segment gives the model's newest row, and so its hindsight and transition table.
     skip
-        Why the newest bar gets no row, if that is known without fitting.
+        Why the last days asked for get no row, if that is known without fitting.
     share
         This job's part of the symbol's work, for progress.
     """
@@ -67,27 +68,30 @@ def plan(
     for at in range(0, len(symbols), _SYMBOLS_A_READ):
         histories = load_histories(con, symbols[at : at + _SYMBOLS_A_READ], other_symbols(models))
         stored = cache(lambda symbol: record.stored_dates(con, symbol, standing))
-        for symbol, history in histories.items():
-            dates = history.bars.dates
-            for name, model in models.items():
-                extent = extents.get((symbol, name))
-                wanted = request.wanted(symbol, history.bars, model, extent)
-                if extent and (dates[wanted.days] <= np.datetime64(extent.last)).any():
-                    wanted = wanted[
-                        ~np.isin(dates[wanted.days].astype(np.int64), stored(symbol).get(name, ()))
-                    ]
-                ready, skip = _ready(history, model)
-                if len(dates) - 1 not in wanted.days:
-                    skip = None
-                wanted = wanted[wanted.days < ready]
-                fits = segments(wanted.days, wanted.fitted_on)
-                newest = bool(fits) and (not extent or dates[wanted.days[-1]] >= np.datetime64(extent.last))
-                job = Job(
-                    symbol, name, model, hashes[name], history, fits, wanted.days[wanted.live],
-                    newest, replaces, skip, 1 / len(models),
-                )  # fmt: skip
-                # A nightly fills forward from the newest row, so its job must never be written in part.
-                yield from _pieces(job) if isinstance(request, Backfill) else [job]
+        for (symbol, history), (name, model) in product(histories.items(), models.items()):
+            extent = extents.get((symbol, name))
+            wanted = request.wanted(symbol, history.bars, model, extent)
+            dates = history.bars.dates[wanted.days]
+            if extent and (dates <= np.datetime64(extent.last)).any():
+                wanted = wanted[~np.isin(dates.astype(np.int64), stored(symbol).get(name, ()))]
+            ready, reason = _ready(history, model)
+            todo = wanted[wanted.days < ready]
+            fits = segments(todo.days, todo.fitted_on)
+            job = Job(
+                symbol=symbol,
+                name=name,
+                model=model,
+                settings_hash=hashes[name],
+                history=history,
+                segments=fits,
+                live=todo.days[todo.live],
+                newest=bool(fits) and (not extent or history.bars.dates[todo.days[-1]].item() >= extent.last),
+                replaces=replaces,
+                skip=reason if len(todo.days) < len(wanted.days) else None,
+                share=1 / len(models),
+            )
+            # A nightly fills forward from the newest row, so its job must never be written in part.
+            yield from _pieces(job) if isinstance(request, Backfill) else [job]
 
 
 def _ready(history: History, model: Model) -> tuple[int, str | None]:

@@ -13,6 +13,7 @@ from models.walk import Segment
 from tasks.engine.columns import Columns
 from tasks.engine.plan import Batch, Job
 from tasks.engine.rows import Piece, newest_pieces, record_pieces
+from warehouse.errors import describe
 
 
 @dataclass
@@ -38,33 +39,36 @@ def work(batch: Batch, run_id: int) -> Result:
 def _pieces(job: Job, run_id: int, result: Result) -> Iterator[Piece]:
     key = {"symbol": job.symbol, "model": job.name}
     dates = job.history.bars.dates
-    # Waiting for another symbol ends without a new bar of this one, so such a skip is tried again.
-    skip, settled = job.skip, not job.model.other_symbols()
+    skip, skipped_on, failed = job.skip, dates[-1], False
     for segment in job.segments:
         newest = job.newest and segment is job.segments[-1]
         try:
             fit, rows = segment.run(job.model, job.history.bars)
             pieces = [*record_pieces(job, segment, fit, rows, run_id)]
-            pieces += newest_pieces(job, segment, fit) if newest else ()
+            if newest:
+                pieces += [("superseded", 1, key), *newest_pieces(job, segment, fit)]
         except UnsuitableData as reason:
             pieces = []
-            skip = str(reason) if newest else skip
+            if newest:
+                skip, skipped_on = str(reason), dates[segment.days[-1]]
         except Exception as error:
-            message = f"{job.name} failed on {dates[segment.fitted_on]}: {type(error).__name__}: {error}"
+            message = f"{job.name} failed on {dates[segment.fitted_on]}: {describe(error)}"
             result.failures.setdefault((job.symbol, job.name), message)
-            skip, settled = (message, False) if newest else (skip, settled)
+            if newest:
+                skip, failed = message, True
             continue
         yield from pieces
         if job.replaces:
             yield from (("replaced", 1, key | span) for span in _spans(segment, dates))
     if job.newest or skip:
-        yield "newest", 1, key
+        yield "retried", 1, key
     if skip:
-        settings_hash = job.settings_hash if settled else None
+        # A failure, or a wait for another symbol, can end without a new bar. No hash means: try again.
+        settings_hash = None if failed or job.model.other_symbols() else job.settings_hash
         yield (
             "store.skips",
             1,
-            key | {"date": dates[-1].item(), "settings_hash": settings_hash, "reason": skip},
+            key | {"date": skipped_on.item(), "settings_hash": settings_hash, "reason": skip},
         )
 
 

@@ -37,6 +37,8 @@ def test_serve_catches_up_fires_on_schedule_takes_requests_and_stops_its_childre
         url = api_url(serving)
         assert url.startswith("http://127.0.0.1:")
         assert "<html" in httpx.get(url.removesuffix("api"), trust_env=False, follow_redirects=True).text
+        elsewhere = httpx.get(f"{url}/health", headers={"Origin": "https://example.com"}, trust_env=False)
+        assert "access-control-allow-origin" not in elsewhere.headers
         assert "already running" in user("serve", exits=2).stderr
         wait_for(lambda: any("catch-up" in run["tags"] for run in flow_runs(url)))
 
