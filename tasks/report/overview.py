@@ -6,7 +6,7 @@ from datetime import date, datetime, timedelta
 from typing import Any
 
 from tasks.repairs import repairs
-from tasks.report.queries import records, show
+from tasks.report.queries import records
 from warehouse import meta
 from warehouse.tables import Connection
 
@@ -15,24 +15,24 @@ Row = dict[str, Any]
 _MOST_TICKS = 6
 
 
-def summaries(con: Connection, symbols: Sequence[str]) -> dict[str, Row]:
-    """Each symbol's row of the overview, which also heads its own page."""
-    show(con, symbols)
+def summaries(con: Connection) -> dict[str, Row]:
+    """Each chosen symbol's row of the overview, which also heads its own page."""
     return {row["symbol"]: row for row in records(con, "summaries")}
 
 
 def overview(con: Connection, rows: Mapping[str, Row]) -> dict[str, Any]:
     """The variables of the overview's template."""
-    show(con, list(rows))
     published = meta.get(con, "published_at")
-    hashes = dict(con.execute("SELECT model, settings_hash FROM store.model_settings WHERE active").fetchall())
+    hashes = dict(
+        con.execute("SELECT model, settings_hash FROM store.model_settings WHERE active").fetchall()
+    )
     return {
         "rows": list(rows.values()),
         "newest": max((row["last_bar"] for row in rows.values() if row["last_bar"]), default=None),
         "published": published and datetime.fromisoformat(published),
-        "counts": Counter(row["regime"] for row in rows.values() if row["regime"]),
+        "counts": Counter(row["regime"] for row in rows.values()),
         "changes": records(con, "changes"),
-        "surprises": records(con, "surprises"),
+        "moves": records(con, "moves"),
         "strips": _strips(records(con, "strips")),
         "problems": records(con, "problems"),
         "repairs": [r for r in repairs(con, hashes) if not r.symbols or rows.keys() & r.symbols],
@@ -47,7 +47,13 @@ def _strips(paths: Sequence[Row]) -> dict[str, Any] | None:
     for path in paths:
         by_symbol.setdefault(path["symbol"], []).append(path)
     regimes = {path["regime"] for path in paths}
-    return {"start": start, "days": days, "ticks": _ticks(start, days), "paths": by_symbol, "regimes": regimes}
+    return {
+        "start": start,
+        "days": days,
+        "ticks": _ticks(start, days),
+        "paths": by_symbol,
+        "regimes": regimes,
+    }
 
 
 def _ticks(start: date, days: int) -> list[tuple[float, str]]:
@@ -56,5 +62,9 @@ def _ticks(start: date, days: int) -> list[tuple[float, str]]:
     months = [day for day in span if day.day == 1]
     years = [day for day in months if day.month == 1]
     mondays = [day for day in span if day.weekday() == 0]
-    marks, form = (years, "%Y") if len(years) > 2 else (months, "%b %Y") if len(months) > 2 else (mondays, "%d %b")
-    return [((day - start).days / days, f"{day:{form}}") for day in marks[:: len(marks) // (_MOST_TICKS + 1) + 1]]
+    marks, form = (
+        (years, "%Y") if len(years) > 2 else (months, "%b %Y") if len(months) > 2 else (mondays, "%d %b")
+    )
+    return [
+        ((day - start).days / days, f"{day:{form}}") for day in marks[:: len(marks) // (_MOST_TICKS + 1) + 1]
+    ]

@@ -1,4 +1,4 @@
-"""Running the report's .sql files, which read the symbols to show from a temporary table."""
+"""Running the report's .sql files, which read its symbols from the temporary table `chosen`."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -9,9 +9,9 @@ from warehouse.tables import Connection
 SQL = Path(__file__).with_name("sql")
 
 
-def show(con: Connection, symbols: Sequence[str]) -> None:
-    """Make these the rows of the table `shown`."""
-    con.execute((SQL / "shown.sql").read_text("utf-8"), {"symbols": list(symbols)})
+def choose(con: Connection, symbols: Sequence[str]) -> None:
+    """Fill `chosen`, for as long as this connection lasts."""
+    con.execute((SQL / "chosen.sql").read_text("utf-8"), {"symbols": list(symbols)})
 
 
 def records(con: Connection, name: str) -> list[dict[str, Any]]:

@@ -21,7 +21,7 @@ def templates(con: Connection) -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters.update(page=page_name, percent=_percent, price=_price, day=_day)
+    environment.filters.update(page=page_name, number=_number, price=_price, day=_day)
     environment.globals.update(
         tones=_tones(con), headline=meta.get(con, "headline"), forecaster=meta.get(con, "forecaster")
     )
@@ -38,8 +38,8 @@ def _tones(con: Connection) -> dict[str, int]:
     return dict(sorted(tones.items(), key=lambda item: item[1]))
 
 
-def _percent(fraction: float | None, form: str = ".0%") -> str:
-    return _NO_VALUE if fraction is None else format(fraction, form).replace("-", "\N{MINUS SIGN}")
+def _number(value: float | None, form: str) -> str:
+    return _NO_VALUE if value is None else format(value, form).replace("-", "\N{MINUS SIGN}")
 
 
 def _price(price: float | None) -> str:

@@ -1,6 +1,6 @@
 """What a symbol's page draws, as JSON that DuckDB writes for many symbols at a time.
 
-Each file in sql/symbol gives a symbol and its JSON, and that becomes the key of the file's name. A day is
+Each file in sql/symbol gives JSON for the symbols in `batch`, and its name is that JSON's key. A day is
 written as its `age`: calendar days before the symbol's newest bar. Lists are in no order unless they say so.
 """
 
@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 
 from markupsafe import Markup
 
-from tasks.report.queries import SQL, show
+from tasks.report.queries import SQL
 from warehouse.tables import Connection
 
 # Each batch scans the large tables once, and is held in memory.
@@ -20,7 +20,7 @@ def symbol_data(con: Connection, symbols: Sequence[str]) -> Iterator[tuple[str, 
     queries = {path.stem: path.read_text("utf-8") for path in sorted((SQL / "symbol").glob("*.sql"))}
     for start in range(0, len(symbols), BATCH_SYMBOLS):
         batch = symbols[start : start + BATCH_SYMBOLS]
-        show(con, batch)
+        con.execute("CREATE OR REPLACE TEMPORARY TABLE batch AS FROM chosen WHERE symbol IN ?", [batch])
         parts = {key: dict(con.execute(query).fetchall()) for key, query in queries.items()}
         for symbol in batch:
             members = ",".join(f'"{key}":{part[symbol]}' for key, part in parts.items() if symbol in part)

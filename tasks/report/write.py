@@ -8,10 +8,12 @@ from pathlib import Path
 from tasks.progress import Progress, silent
 from tasks.report.names import INDEX, page_name
 from tasks.report.overview import overview, summaries
+from tasks.report.queries import choose
 from tasks.report.rendering import templates
 from tasks.report.site import Site
 from tasks.report.symbol_data import symbol_data
 from tasks.symbols import tracked
+from warehouse.database import MEMORY_LIMIT
 from warehouse.errors import InputError
 from warehouse.tables import Connection, column
 
@@ -31,7 +33,7 @@ def write_report(
     Parameters
     ----------
     con
-        The warehouse, which is only read.
+        The warehouse, which is only read. It is left with the memory limit of a working database.
     out
         The folder. Files in it that the report did not write are never replaced or removed.
     symbols
@@ -39,7 +41,7 @@ def write_report(
     changed
         If given, a page is kept unless its symbol is among these or another version of the report wrote it.
     """
-    pages = {symbol: page_name(symbol) for symbol in _choose(con, symbols)}
+    pages = {symbol: page_name(symbol) for symbol in _known(con, symbols)}
     assets = _assets()
     site = Site(out, _version())
     current = site.claim([INDEX, *assets, *pages.values()])
@@ -49,7 +51,10 @@ def write_report(
         site.write(name, assets[name].read_text("utf-8"))
     # A cursor of its own keeps the report's temporary tables from the caller.
     with con.cursor() as reader:
-        rows = summaries(reader, list(pages))
+        # Without a limit, DuckDB would keep every block that it reads.
+        reader.execute(f"SET memory_limit = '{MEMORY_LIMIT}'")
+        choose(reader, list(pages))
+        rows = summaries(reader)
         environment = templates(reader)
         symbol_page = environment.get_template("symbol.html")
         for done, (symbol, data) in enumerate(symbol_data(reader, due), 1):
@@ -60,7 +65,7 @@ def write_report(
     return out / INDEX
 
 
-def _choose(con: Connection, symbols: Sequence[str] | None) -> list[str]:
+def _known(con: Connection, symbols: Sequence[str] | None) -> list[str]:
     if symbols is None:
         return tracked(con)
     if unknown := sorted(set(symbols) - set(column(con, "SELECT symbol FROM symbols"))):

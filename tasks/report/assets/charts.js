@@ -18,6 +18,9 @@ function axis(title, options) {
     gridcolor: RULE,
     linecolor: BASELINE,
     zeroline: false,
+    showline: false,
+    ticks: "",
+    ticklabelstandoff: 4,
     automargin: true,
     fixedrange: true,
     ...options,
@@ -25,11 +28,20 @@ function axis(title, options) {
 }
 
 // On a touch screen, a drag has to scroll the page.
-const dateAxis = (options) =>
-  axis("", { type: "date", hoverformat: "%-d %b %Y", showgrid: false, showline: true, ticks: "outside", tickcolor: BASELINE, tickangle: 0, fixedrange: TOUCH, ...options });
-const percentAxis = (title, options) => axis(title, { tickformat: ".3~p", hoverformat: ".2%", ...options });
+function dateAxis(options) {
+  const ticks = { ticks: "outside", tickcolor: BASELINE, tickangle: 0, ticklabelstandoff: 0 };
+  const look = { hoverformat: "%-d %b %Y", showgrid: false, showline: true };
+  return axis("", { type: "date", fixedrange: TOUCH, ...ticks, ...look, ...options });
+}
+
+const percentAxis = (title, options) => axis(title, { tickformat: ".4~%", hoverformat: ".2%", ...options });
 const nameAxis = (title, names, options) =>
-  axis(title, { tickvals: names.map((_, i) => i), ticktext: names.map(plain), range: [names.length - 0.5, -0.5], ...options });
+  axis(title, {
+    tickvals: names.map((_, i) => i),
+    ticktext: names.map(plain),
+    range: [names.length - 0.5, -0.5],
+    ...options,
+  });
 
 function priceAxis(options) {
   const { close, currency } = stored.prices;
@@ -50,13 +62,14 @@ let drawing = Promise.resolve();
 
 function chart(description, height, traces, layout) {
   const node = Object.assign(block("chart"), { role: "img", ariaLabel: description });
-  node.style.height = `${height}px`;
+  node.style.height = `${Math.max(height, 130)}px`;
   const look = {
     font: { family: colour("sans"), size: 11.5, color: QUIET },
     margin: { l: 8, r: 8, t: 8, b: 8 },
     legend: { orientation: "h", x: 0, y: 1, yanchor: "bottom", traceorder: "normal" },
     hoverlabel: { bgcolor: "#fff", bordercolor: BASELINE, font: { color: INK }, namelength: -1 },
     dragmode: TOUCH ? false : "zoom",
+    minreducedheight: 30,
     showlegend: false,
   };
   const config = { displayModeBar: false, responsive: true, showTips: false };
@@ -68,18 +81,21 @@ function chart(description, height, traces, layout) {
 }
 
 // `shares` (rows by columns, from 0 to 1) set the shade, and `text` stands in the cells.
-function heatmap(description, height, { rows, columns, shares, text, hover, rowTitle, columnTitle, darkest = 1 }) {
+function heatmap(description, height, { rows, columns, shares, text, hover, rowTitle, columnTitle }) {
   const cells = {
     type: "heatmap",
     z: shares,
     text,
     texttemplate: "%{text}",
-    textfont: { size: columns.length > 6 ? 10 : 12 },
+    textfont: { color: INK, size: columns.length > 6 ? 10 : 12 },
     hovertext: hover,
     hoverinfo: "text",
-    colorscale: [[0, "#f1f7f5"], [1, MODEL]],
+    colorscale: [
+      [0, "#f1f7f5"],
+      [1, "#55b39c"],
+    ],
     zmin: 0,
-    zmax: darkest,
+    zmax: 1,
     showscale: false,
     xgap: 2,
     ygap: 2,

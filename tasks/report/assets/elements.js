@@ -21,13 +21,26 @@ function panel(title, subtitle, ...children) {
 function table(rows, columns) {
   const kind = (column) => column.class ?? "number";
   const head = columns.map((c) => element("th", kind(c), c.title, element("small", "", c.unit)));
-  const body = rows.map((row) => element("tr", "", columns.map((c) => element("td", kind(c), c.text(row)))));
-  return block("scroll", element("table", "", element("thead", "", element("tr", "", head)), element("tbody", "", body)));
+  const body = rows.map((row) =>
+    element(
+      "tr",
+      "",
+      columns.map((c) => element("td", kind(c), c.text(row))),
+    ),
+  );
+  return block(
+    "scroll",
+    element("table", "", element("thead", "", element("tr", "", head)), element("tbody", "", body)),
+  );
 }
 
 // A control holds its `value` and fires "change". Options are [value, label].
 function menu(name, options) {
-  const select = element("select", "", options.map(([value, label]) => new Option(label, value)));
+  const select = element(
+    "select",
+    "",
+    options.map(([value, label]) => new Option(label, value)),
+  );
   select.ariaLabel = name;
   return select;
 }

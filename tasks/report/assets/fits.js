@@ -10,7 +10,11 @@ function transitionSection() {
   const hidden = tables.filter((row) => fitOf(row.model));
   const chains = tables.filter((row) => !fitOf(row.model));
   return [
-    block("columns halves", hidden.length > 0 && block("columns small-multiples", hidden.map(transitionPanel)), chains.map(transitionPanel)),
+    block(
+      "columns halves",
+      hidden.length > 0 && block("columns small-multiples", hidden.map(transitionPanel)),
+      chains.map(transitionPanel),
+    ),
     note("The chance in percent of each state on the next day, given today's, over the newest fit's training days."),
   ];
 }
@@ -26,18 +30,23 @@ function transitionPanel({ model, whole, moves }) {
   const order = regimes ? (a, b) => regimes.indexOf(a) - regimes.indexOf(b) : byNumbers;
   const [rows, columns] = [0, 1].map((end) => distinct(pluck(moves, end)).sort(order));
   const grid = (cell) =>
-    rows.map((from) => columns.map((to) => cell(moves.find((move) => move[0] === from && move[1] === to) ?? [from, to, 0, 0])));
+    rows.map((from) =>
+      columns.map((to) => cell(moves.find((move) => move[0] === from && move[1] === to) ?? [from, to, 0, 0])),
+    );
   const unit = STATE_UNITS[models.get(model)?.encoding] ?? "state";
-  const map = heatmap(`Transitions of ${model}`, regimes ? 100 + 32 * rows.length : 370, {
+  const map = heatmap(`Transitions of ${model}`, regimes ? 84 + 36 * rows.length : 370, {
     rows,
     columns,
     shares: grid((move) => move[2]),
     text: grid((move) => (move[2] ? fixed(100 * move[2], regimes ? 1 : 0) : "")),
-    hover: grid(([from, to, chance, seen]) => `${plain(from)} to ${plain(to)}: ${percent(chance, 2)}, seen ${count(seen, "time")}`),
+    hover: grid(
+      ([from, to, chance, seen]) =>
+        `${plain(from)} to ${plain(to)}: ${percent(chance, 2)}, seen ${count(seen, "time")}`,
+    ),
     rowTitle: regimes ? "Today" : `Today's ${unit}`,
     columnTitle: regimes ? "Next day" : `Next day's ${unit}`,
   });
-  return panel(modelLabel(model), whole ? "" : "commonest states", map);
+  return block(rows.length > 2 && "large", panel(modelLabel(model), whole ? "" : "commonest states", map));
 }
 
 function covariateSection() {
@@ -46,7 +55,10 @@ function covariateSection() {
   return [
     ...withControls([modelMenu(pluck(driven, "model"))], (model) => {
       const fit = fitOf(model);
-      return block("columns", fit.covariates.name.map((_, place) => covariateChart(fit, place)));
+      return block(
+        "columns",
+        fit.covariates.name.map((_, place) => covariateChart(fit, place)),
+      );
     }),
     note("The chance of leaving a regime on the next day as one covariate moves and the others stay at their means."),
   ];
@@ -91,7 +103,12 @@ function modeSection() {
 
 function modePanel({ model, regimes, modes }) {
   const rows = modes.rank
-    .map((rank, i) => ({ rank, share: modes.share[i], mean: modes.mean_return[i], volatility: annualised(modes.volatility[i]) }))
+    .map((rank, i) => ({
+      rank,
+      share: modes.share[i],
+      mean: modes.mean_return[i],
+      volatility: annualised(modes.volatility[i]),
+    }))
     .sort((a, b) => a.rank - b.rank || a.volatility - b.volatility);
   const names = rows.map((row, i) => `${regimes[row.rank]} ${i + 1 - rows.findIndex((r) => r.rank === row.rank)}`);
   const volatilities = pluck(rows, "volatility");
@@ -104,11 +121,17 @@ function modePanel({ model, regimes, modes }) {
     text: rows.map((row) => `${percent(row.share)} of days`),
     textposition: "outside",
     cliponaxis: false,
-    hovertext: rows.map((row) => `Volatility ${percent(row.volatility, 1)} a year<br>Mean log return ${change(row.mean)} a day`),
+    hovertext: rows.map(
+      (row) => `Volatility ${percent(row.volatility, 1)} a year<br>Mean log return ${change(row.mean)} a day`,
+    ),
     hoverinfo: "text",
   };
-  return panel(modelLabel(model), "", chart(`Sub-modes of ${model}`, 240, [columns], {
-    xaxis: percentAxis("Volatility a year", { range: [0, 1.35 * Math.max(...volatilities)] }),
-    yaxis: nameAxis("", names, { showgrid: false }),
-  }));
+  return panel(
+    modelLabel(model),
+    "",
+    chart(`Sub-modes of ${model}`, 240, [columns], {
+      xaxis: percentAxis("Volatility a year", { range: [0, 1.35 * Math.max(...volatilities)] }),
+      yaxis: nameAxis("", names, { showgrid: false }),
+    }),
+  );
 }

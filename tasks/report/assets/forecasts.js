@@ -10,7 +10,12 @@ const INTERVALS = [
 const MEDIAN = 3;
 
 const horizonSwitch = (horizons) =>
-  switcher("Horizon", distinct(horizons).sort((a, b) => a - b).map((days) => [days, count(days, "day")]));
+  switcher(
+    "Horizon",
+    distinct(horizons)
+      .sort((a, b) => a - b)
+      .map((days) => [days, count(days, "day")]),
+  );
 
 function forecastSection() {
   const rows = stored.fan ?? [];
@@ -18,7 +23,8 @@ function forecastSection() {
   if (!origin) return empty(`There is no recent forecast from ${settings.forecaster}.`);
   const at = (logReturn) => (logReturn == null ? null : origin.price * Math.exp(logReturn));
   const loss = (row, i) => change(row.quantiles[i] == null ? null : Math.expm1(row.quantiles[i]), 1);
-  const span = (row) => (row.quantiles[1] == null ? NO_VALUE : `${price(at(row.quantiles[1]))} to ${price(at(row.quantiles[5]))}`);
+  const span = (row) =>
+    row.quantiles[1] == null ? NO_VALUE : `${price(at(row.quantiles[1]))} to ${price(at(row.quantiles[5]))}`;
   return [
     panel("Forecast fan", `${settings.forecaster}, made after the close of ${day(origin.date)}`, fan(rows, origin, at)),
     table(rows, [
@@ -43,7 +49,9 @@ function fan(rows, origin, at) {
   const centre = hasQuantiles ? path(MEDIAN) : [origin.price, ...rows.map((row) => at(row.expected_return))];
   const intervals = hasQuantiles ? INTERVALS : [];
   const text = dates.map((_, d) =>
-    (d ? intervals : []).map(({ level, low, high }) => `<br>${level}%: ${price(path(low)[d])} to ${price(path(high)[d])}`).join(""),
+    (d ? intervals : [])
+      .map(({ level, low, high }) => `<br>${level}%: ${price(path(low)[d])} to ${price(path(high)[d])}`)
+      .join(""),
   );
   const traces = [
     ...intervals.map(({ level, low, high }, i) => band(`${level}%`, dates, path(low), path(high), 0.11 + 0.07 * i)),
@@ -64,8 +72,14 @@ function coverageSection() {
     breaches(),
     element("h3", "", "Share of outcomes inside each interval ", element("span", "quiet", "all stored days")),
     ...withControls([horizonSwitch(pluck(scored, "horizon"))], (horizon) => {
-      const names = pluck(scored.filter((row) => row.horizon === horizon), "model");
-      return block("columns", INTERVALS.toReversed().map(({ level }) => coverageChart(names, horizon, level)));
+      const names = pluck(
+        scored.filter((row) => row.horizon === horizon),
+        "model",
+      );
+      return block(
+        "columns",
+        INTERVALS.toReversed().map(({ level }) => coverageChart(names, horizon, level)),
+      );
     }),
     note("An honest interval stands on the line. To its left the interval was too narrow, and to its right too wide."),
   ];
@@ -94,17 +108,24 @@ function breaches() {
 function coverageChart(names, horizon, level) {
   const aim = level / 100;
   const shares = names.map((model) => score(model, horizon, `coverage_${level}`)?.value ?? null);
-  const reach = 1.5 * Math.max(0.02, ...shares.map((share) => Math.abs((share ?? aim) - aim)));
-  const marks = dots("", shares, names.map((_, i) => i), { color: MODEL, size: 9 }, {
-    mode: "markers+text",
-    text: shares.map((share) => percent(share, 1)),
-    textposition: shares.map((share) => (share < aim ? "middle left" : "middle right")),
-    hoverinfo: "skip",
-    cliponaxis: false,
-  });
+  const reach = 1.8 * Math.max(0.015, ...shares.map((share) => Math.abs((share ?? aim) - aim)));
+  const range = [aim - reach, aim + reach];
+  const marks = dots(
+    "",
+    shares,
+    names.map((_, i) => i),
+    { color: MODEL, size: 9 },
+    {
+      mode: "markers+text",
+      text: shares.map((share) => percent(share, 1)),
+      textposition: shares.map((share) => (share < aim ? "middle left" : "middle right")),
+      hoverinfo: "skip",
+      cliponaxis: false,
+    },
+  );
   return chart(`Coverage of the ${level}% interval`, 60 + 24 * names.length, [marks], {
-    xaxis: percentAxis(`Inside the ${level}% interval`, { range: [aim - reach, aim + reach], showgrid: false, showline: true, tickvals: [aim] }),
-    yaxis: nameAxis("", names.map(modelLabel)),
+    xaxis: axis(`Inside the ${level}% interval`, { range, tickvals: [aim], ticktext: [`${level}%`] }),
+    yaxis: nameAxis("", names.map(modelLabel), { gridcolor: colour("wash") }),
     shapes: [{ type: "line", x0: aim, x1: aim, yref: "paper", y0: 0, y1: 1, line: { color: INK, width: 1 } }],
   });
 }

@@ -24,7 +24,10 @@ function sortBy(header) {
 }
 
 function search(text) {
-  const words = text.toLowerCase().split(/[\s,]+/).filter(Boolean);
+  const words = text
+    .toLowerCase()
+    .split(/[\s,]+/)
+    .filter(Boolean);
   for (const row of rows) {
     const symbol = row.dataset.symbol.toLowerCase();
     const labels = [...row.querySelectorAll(".regime, .alert")].map((label) => label.textContent);

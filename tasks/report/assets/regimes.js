@@ -1,8 +1,15 @@
 // The price shaded by regime, and what each regime model says.
 "use strict";
 
-const VIEWS = [["known", "As known then"], ["hindsight", "Hindsight"]];
-const SPANS = [[92, "3M"], [365, "1Y"], [Infinity, "All"]];
+const VIEWS = [
+  ["known", "As known then"],
+  ["hindsight", "Hindsight"],
+];
+const SPANS = [
+  [92, "3M"],
+  [365, "1Y"],
+  [Infinity, "All"],
+];
 
 function regimeSection() {
   if (!bars.length) return empty("No prices are stored yet.");
@@ -23,7 +30,10 @@ function regimeSection() {
 }
 
 function regimeNames(model) {
-  const seen = pluck((stored.known ?? []).filter((row) => row.model === model), "regime");
+  const seen = pluck(
+    (stored.known ?? []).filter((row) => row.model === model),
+    "regime",
+  );
   return distinct([...fitOf(model).regimes, ...seen]).sort((a, b) => tone(a) - tone(b));
 }
 
@@ -48,7 +58,9 @@ function regimeCaption(view, model, days) {
     if (!days.size) return `${model} has no hindsight for these days.`;
     return "Hindsight labels each day in the light of all later ones, so it turns earlier and more cleanly than anyone could have traded.";
   }
-  const caption = "Each day is labelled from the bars up to its own close, and nothing later.";
+  const caption =
+    "Each day is labelled from the bars up to its own close, and nothing later. " +
+    "Most models keep a label until the evidence against it is strong, so the probability can move first.";
   if (days.size >= 21) return caption;
   return `${caption} So far ${count(days.size, "day")} of ${model} ${days.size === 1 ? "is" : "are"} stored: see Hindsight, or replay the past with regimes backfill.`;
 }
@@ -61,18 +73,20 @@ function shading(shown, days) {
     if (spells.length && spells.at(-1).regime === regime) spells.at(-1).end = bar.date;
     else spells.push({ regime, start: shown[Math.max(i - 1, 0)].date, end: bar.date });
   });
-  return distinct(pluck(spells, "regime")).filter(Boolean).map((regime) => {
-    const own = spells.filter((spell) => spell.regime === regime);
-    return {
-      name: plain(regime),
-      x: own.flatMap(({ start, end }) => [start, start, end, end]),
-      y: own.flatMap(() => [0, 1, 1, 0]),
-      mode: "none",
-      fill: "toself",
-      fillcolor: faded(regimeColour(regime), tone(regime) ? 0.34 : 0.17),
-      hoverinfo: "skip",
-    };
-  });
+  return distinct(pluck(spells, "regime"))
+    .filter(Boolean)
+    .map((regime) => {
+      const own = spells.filter((spell) => spell.regime === regime);
+      return {
+        name: plain(regime),
+        x: own.flatMap(({ start, end }) => [start, start, end, end]),
+        y: own.flatMap(() => [0, 1, 1, 0]),
+        mode: "none",
+        fill: "toself",
+        fillcolor: faded(regimeColour(regime), tone(regime) ? 0.34 : 0.17),
+        hoverinfo: "skip",
+      };
+    });
 }
 
 function regimeChart(shown, days, probability) {
@@ -82,6 +96,7 @@ function regimeChart(shown, days, probability) {
   const hasChances = chances.some((chance) => chance !== null);
   const domain = [hasChances ? 0.27 : 0, 1];
   const isWide = Math.max(...prices) > 5 * Math.min(...prices);
+  const scale = isWide ? { type: "log", tickmode: "linear", dtick: "D2" } : { tickmode: "auto" };
   const text = labels.map((label) => plain(label?.regime ?? ""));
   const traces = [
     ...shading(shown, days),
@@ -90,9 +105,10 @@ function regimeChart(shown, days, probability) {
   const layout = {
     hovermode: "x unified",
     hoversubplots: "axis",
-    xaxis: dateAxis({ anchor: hasChances ? "y3" : "y" }),
+    margin: { l: 8, r: 16, t: 8, b: 28 },
+    xaxis: dateAxis({ anchor: hasChances ? "y3" : "y", range: [dates[0], dates.at(-1)] }),
     yaxis: { domain, range: [0, 1], visible: false, fixedrange: true },
-    yaxis2: priceAxis({ overlaying: "y", showgrid: false, ticks: "outside", tickcolor: BASELINE, ...(isWide && { type: "log", dtick: "D2" }) }),
+    yaxis2: priceAxis({ overlaying: "y", showgrid: false, ...scale }),
   };
   if (isWide) layout.yaxis2.title.text += " (log scale)";
   if (hasChances) {
@@ -101,8 +117,12 @@ function regimeChart(shown, days, probability) {
     const isolated = chances.some((chance, i) => chance !== null && size[i]);
     const marks = isolated && { mode: "lines+markers", marker: { size, color: MODEL, opacity: 1 }, cliponaxis: false };
     traces.push(line(probability, dates, chances, MODEL, { yaxis: "y3", ...marks }));
-    layout.xaxis.range = [dates[0], dates.at(-1)];
-    layout.yaxis3 = percentAxis(probability, { domain: [0, 0.21], range: [-0.03, 1.03], dtick: 0.5, hoverformat: ".0%" });
+    layout.yaxis3 = percentAxis(probability, {
+      domain: [0, 0.21],
+      range: [-0.03, 1.03],
+      dtick: 0.5,
+      hoverformat: ".0%",
+    });
   }
   return chart("Price shaded by regime", NARROW ? 360 : 440, traces, layout);
 }
@@ -113,7 +133,7 @@ function modelsNow() {
   return table(fits, [
     { title: "Model", class: "", text: (fit) => modelLabel(fit.model) },
     { title: "Regime", class: "", text: (fit) => [regimeLabel(fit.regime), dated(fit)] },
-    { title: "Probability", unit: "of top regime", text: (fit) => percent(fit.p_volatile) },
+    { title: "Volatile", unit: "or bearish", text: (fit) => percent(fit.p_volatile) },
     { title: "Switch", unit: "next day", text: (fit) => percent(fit.p_switch, 1) },
     { title: "Switches", unit: "a year", text: (fit) => fixed(spells(fit.model)?.switches, 1) },
   ]);

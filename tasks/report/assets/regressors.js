@@ -7,9 +7,12 @@ const ERRORS = [
   ["mae", "Mean absolute error"],
   ["rse", "Relative squared error"],
   ["rae", "Relative absolute error"],
-  ["mape", "Mean absolute percentage error"],
+  ["mape", "Mean absolute error, share of outcome"],
 ];
-const FIT_SCORES = [["r", "Correlation"], ["r2", "R\u00b2"]];
+const FIT_SCORES = [
+  ["r", "Correlation"],
+  ["r2", "R\u00b2"],
+];
 
 function regressorSection() {
   const all = (stored.regressors ?? []).sort((a, b) => byModel(a, b) || a.horizon - b.horizon);
@@ -17,12 +20,29 @@ function regressorSection() {
   const settled = all.filter((series) => outcomes(series).length);
   if (!settled.length) return empty(NOT_SCORED);
   const names = settled.map(({ model, horizon }) => modelLabel(model) + (horizon > 1 ? `, ${horizon} days` : ""));
-  const controls = [menu("Regressor", names.map((name, i) => [i, name])), switcher("Scale", [["_price", "Prices"], ["", "Returns"]])];
+  const controls = [
+    menu(
+      "Regressor",
+      names.map((name, i) => [i, name]),
+    ),
+    switcher("Scale", [
+      ["_price", "Prices"],
+      ["", "Returns"],
+    ]),
+  ];
   return [
     block(
       "columns halves",
       ERRORS.slice(1, 3).map(([metric, title]) =>
-        panel(title, "of returns, all stored days", excessChart(title, names, settled.map((s) => score(s.model, s.horizon, metric)))),
+        panel(
+          title,
+          "of returns, all stored days",
+          excessChart(
+            title,
+            names,
+            settled.map((s) => score(s.model, s.horizon, metric)),
+          ),
+        ),
       ),
     ),
     note("The random walk expects no change. A bar to the right of zero is a larger error than that."),
@@ -40,15 +60,24 @@ function excessChart(description, names, scores) {
     orientation: "h",
     x: excess,
     width: 0.6,
-    marker: { color: MODEL },
+    marker: { color: excess.map((value) => (value > 0 ? ALERT : MODEL)) },
     text: excess.map((value) => change(value)),
     textposition: "outside",
     cliponaxis: false,
     hoverinfo: "skip",
   };
-  const range = [excess.some((value) => value < 0) ? Math.min(...excess) - 0.4 * reach : 0, Math.max(0, ...excess) + 0.35 * reach];
-  return chart(description, 60 + 26 * names.length, [trace], {
-    xaxis: percentAxis("Error above the random walk's", { range, zeroline: true, zerolinecolor: BASELINE, zerolinewidth: 2, nticks: 6 }),
+  const range = [
+    excess.some((value) => value < 0) ? Math.min(...excess) - 0.4 * reach : 0,
+    Math.max(0, ...excess) + 0.35 * reach,
+  ];
+  return chart(description, 60 + 28 * names.length, [trace], {
+    xaxis: percentAxis("Error above the random walk's", {
+      range,
+      zeroline: true,
+      zerolinecolor: BASELINE,
+      zerolinewidth: 2,
+      nticks: 6,
+    }),
     yaxis: nameAxis("", names, { showgrid: false }),
   });
 }
@@ -61,30 +90,54 @@ function regressorDetail(series, suffix) {
   });
   const dates = pluck(days, "date");
   const mode = days.length < 10 ? "lines+markers" : "lines";
-  const [model, naive] = [["predicted", plain(series.model), MODEL], ["naive", "Random walk", BASELINE]];
-  const paths = [naive, ["actual", "Actual", INK], model].map(([key, name, color]) =>
-    line(name, dates, pluck(days, key), color, { mode }),
-  );
-  const residuals = [naive, model].map(([key, name, color], i) =>
-    dots(name, dates, days.map((one) => one.actual - one[key]), { color, size: i ? 4 : 7, symbol: i ? "circle" : "circle-open" }),
-  );
+  const both = (values) => [
+    dots("Random walk", dates, values("naive"), { color: BASELINE, size: 6, symbol: "circle-open" }),
+    dots(plain(series.model), dates, values("predicted"), { color: MODEL, size: 3.5 }),
+  ];
+  const actual = line("Actual", dates, pluck(days, "actual"), INK, { mode, line: { color: INK, width: 1 } });
+  const paths = [...both((key) => pluck(days, key)), actual];
+  const residuals = both((key) => days.map((one) => one.actual - one[key]));
   const layout = (yaxis) => ({ showlegend: true, hovermode: "x unified", xaxis: dateAxis(), yaxis });
   const residualAxis = suffix ? priceAxis() : percentAxis("Actual less predicted log return");
   if (suffix) residualAxis.title.text = residualAxis.title.text.replace("Adjusted close", "Actual less predicted");
   const scoreOf = (metric) => score(series.model, series.horizon, metric + suffix);
-  const scoreChart = excessChart(`Errors of ${series.model}`, ERRORS.map(([metric]) => metric.toUpperCase()), ERRORS.map(([metric]) => scoreOf(metric)));
+  // A percentage error of returns, which are often near zero, would dwarf the other bars.
+  const charted = pluck(ERRORS, 0).filter((metric) => suffix || metric !== "mape");
+  const scoreChart = excessChart(
+    `Errors of ${series.model}`,
+    charted.map((m) => m.toUpperCase()),
+    charted.map(scoreOf),
+  );
   return [
     block(
       "columns halves",
-      panel("Actual against predicted", "last year", chart("Actual against predicted", 290, paths, layout(suffix ? priceAxis() : percentAxis("Log return")))),
-      panel("Residuals", "last year", chart("Residuals", 290, residuals, layout({ ...residualAxis, zeroline: true, zerolinecolor: INK }))),
+      panel(
+        "Actual against predicted",
+        "last year",
+        chart("Actual against predicted", 290, paths, layout(suffix ? priceAxis() : percentAxis("Log return"))),
+      ),
+      panel(
+        "Residuals",
+        "last year",
+        chart("Residuals", 290, residuals, layout({ ...residualAxis, zeroline: true, zerolinecolor: INK })),
+      ),
       panel("Metrics", "against the random walk, all stored days", scoreChart),
-      panel("Scores", suffix ? "in prices" : "in log returns", table([...ERRORS, ...FIT_SCORES], [
-        { title: "Metric", class: "", text: ([, title]) => title },
-        { title: series.model, text: ([metric]) => significant(scoreOf(metric)?.value) },
-        { title: "Random walk", text: ([metric]) => significant(scoreOf(metric)?.baseline) },
-      ])),
+      panel(
+        "Scores",
+        suffix ? "in prices" : "in log returns",
+        table(
+          [...ERRORS, ...FIT_SCORES],
+          [
+            { title: "Metric", class: "", text: ([, title]) => title },
+            { title: series.model, text: ([metric]) => significant(scoreOf(metric)?.value) },
+            { title: "Random walk", text: ([metric]) => significant(scoreOf(metric)?.baseline) },
+          ],
+        ),
+      ),
     ),
-    suffix && note("In prices any forecast hugs the actual line, even one that repeats yesterday's close. Returns show what the model adds."),
+    suffix &&
+      note(
+        "In prices any forecast hugs the actual line, even one that repeats yesterday's close. Returns show what the model adds.",
+      ),
   ];
 }

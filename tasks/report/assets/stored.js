@@ -17,13 +17,21 @@ const annualised = (volatility, days = 1) =>
 
 // Oldest first.
 const bars = (stored.prices?.age ?? [])
-  .map((age, i) => ({ age, date: dateOf(age), price: stored.prices.close * Math.exp(stored.prices.level[i] * LOG_UNIT) }))
+  .map((age, i) => ({
+    age,
+    date: dateOf(age),
+    price: stored.prices.close * Math.exp(stored.prices.level[i] * LOG_UNIT),
+  }))
   .sort((a, b) => b.age - a.age);
 const barAt = new Map(bars.map((bar) => [bar.age, bar]));
 
 const models = new Map((stored.models ?? []).map((row) => [row.model, row]));
 const modelLabel = (model) => (models.get(model)?.enabled === false ? `${model} (disabled)` : model);
-const modelMenu = (names) => menu("Model", names.map((name) => [name, modelLabel(name)]));
+const modelMenu = (names) =>
+  menu(
+    "Model",
+    names.map((name) => [name, modelLabel(name)]),
+  );
 
 // The headline model and the forecaster lead, and the rest follow by name.
 function byModel(a, b) {
@@ -65,4 +73,5 @@ function outcomes(series) {
   return series.age.flatMap(settle).sort((a, b) => b.start.age - a.start.age);
 }
 
-const NOT_SCORED = "No forecast has met its outcome yet. Scores build up night by night, or at once with regimes backfill.";
+const NOT_SCORED =
+  "No forecast has met its outcome yet. Scores build up night by night, or at once with regimes backfill.";

@@ -10,13 +10,11 @@ WITH last_night AS (
 changes AS (
     SELECT
         symbol, date, from_regime, to_regime,
-        -- Markets close on different days, but a symbol further behind than a long weekend has no news.
-        date = last_bar AND date >= (SELECT max(last_bar) - 4 FROM shown)
-            OR last_night.symbol IS NOT NULL AS is_news
-    FROM regime_changes JOIN shown USING (symbol) LEFT JOIN last_night USING (symbol, date)
+        (date = last_bar AND is_recent) OR last_night.symbol IS NOT NULL AS is_news
+    FROM regime_changes JOIN chosen USING (symbol) LEFT JOIN last_night USING (symbol, date)
 )
 
 SELECT *
 FROM changes
-QUALIFY is_news OR row_number() OVER (PARTITION BY is_news ORDER BY date DESC, symbol) <= 5
+QUALIFY is_news OR row_number() OVER (PARTITION BY is_news ORDER BY date DESC, symbol) <= 3
 ORDER BY date DESC, to_regime DESC, symbol

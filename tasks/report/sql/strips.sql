@@ -7,7 +7,7 @@ WITH spells AS (
             WHEN lead(previous_regime) OVER history IS NULL THEN end_date + 1
             ELSE lead(start_date) OVER history
         END AS stop
-    FROM store.spells SEMI JOIN shown USING (symbol)
+    FROM store.spells SEMI JOIN chosen USING (symbol)
     WINDOW history AS (PARTITION BY symbol ORDER BY start_date)
 ),
 

@@ -1,21 +1,15 @@
--- One row for each shown symbol, tracked or not.
-WITH closes AS (
-    SELECT d.symbol, p.close, exp(d.log_return) - 1 AS day_return
-    FROM shown AS s
-    JOIN store.days AS d ON d.symbol = s.symbol AND d.date = s.last_bar
-    JOIN prices AS p ON p.symbol = s.symbol AND p.date = s.last_bar
-),
-
-spells AS (
+-- One row for each chosen symbol, tracked or not.
+WITH spells AS (
     SELECT
-        symbol, end_date AS date, regime, start_date AS since, days, previous_regime, p_volatile, p_switch
+        symbol, end_date AS date, regime, start_date AS since, days, previous_regime, p_volatile, p_switch,
+        1 - probability AS doubt
     FROM store.spells
     QUALIFY end_date = max(end_date) OVER (PARTITION BY symbol)
 ),
 
 tomorrow AS (
     SELECT symbol, volatility * sqrt(periods_per_year) AS volatility, exp(q05::DOUBLE) - 1 AS var_95
-    FROM store.newest_forecasts JOIN shown USING (symbol)
+    FROM store.newest_forecasts JOIN chosen USING (symbol)
     WHERE horizon = 1
 ),
 
@@ -26,8 +20,7 @@ skipped AS (
 )
 
 SELECT *
-FROM shown
-LEFT JOIN closes USING (symbol)
+FROM chosen
 LEFT JOIN spells USING (symbol)
 LEFT JOIN tomorrow USING (symbol)
 LEFT JOIN skipped USING (symbol)

@@ -1,7 +1,7 @@
 -- Each regime model's newest row, with the parameters of its fit. The views fit_modes and fit_covariates
 -- hold the same numbers, but would first parse every fit that was ever stored.
 WITH newest AS (
-    SELECT DISTINCT symbol, model, last_date AS date FROM store.spans SEMI JOIN shown USING (symbol)
+    SELECT DISTINCT symbol, model, last_date AS date FROM store.spans SEMI JOIN batch USING (symbol)
 ),
 
 labels AS (

@@ -3,7 +3,7 @@ WITH regimes AS (
     SELECT
         symbol, model, regime,
         list((last_bar - date) * 1000 + coalesce((probability * 100)::INTEGER, 999)) AS days
-    FROM regimes_hindsight JOIN shown USING (symbol)
+    FROM regimes_hindsight JOIN batch USING (symbol)
     WHERE date BETWEEN first_day AND last_bar
     GROUP BY ALL
 )

@@ -5,5 +5,5 @@ SELECT
         count: count(*),
         newest: list({date: date, kind: kind, message: message} ORDER BY date DESC NULLS FIRST, kind)[:20]
     })
-FROM data_issues SEMI JOIN shown USING (symbol)
+FROM data_issues SEMI JOIN batch USING (symbol)
 GROUP BY symbol

@@ -4,7 +4,7 @@ WITH regimes AS (
     SELECT
         symbol, model, regime,
         list((last_bar - date) * 1000 + coalesce((p_volatile * 100)::INTEGER, 999)) AS days
-    FROM store.regimes JOIN shown USING (symbol)
+    FROM store.regimes JOIN batch USING (symbol)
     WHERE date BETWEEN first_day AND last_bar
     GROUP BY ALL
 )

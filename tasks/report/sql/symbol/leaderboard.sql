@@ -4,5 +4,5 @@ SELECT
     to_json(list(json_array(
         model, horizon, metric, verdict, short(value), baseline, short(baseline_value), round(p_value, 4), n
     )))
-FROM leaderboard SEMI JOIN shown USING (symbol)
+FROM leaderboard SEMI JOIN batch USING (symbol)
 GROUP BY symbol

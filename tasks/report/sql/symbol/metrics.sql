@@ -1,7 +1,7 @@
 -- The scores over all stored days that a page shows: [model, horizon, metric, value, baseline's value, days].
 WITH scores AS (
     SELECT symbol, model, horizon, metric, value, baseline_value, n
-    FROM metrics SEMI JOIN shown USING (symbol)
+    FROM metrics SEMI JOIN batch USING (symbol)
     WHERE period = 'all' AND metric IN (
         'mse', 'rmse', 'mae', 'rse', 'rae', 'mape', 'r', 'r2',
         'mse_price', 'rmse_price', 'mae_price', 'rse_price', 'rae_price', 'mape_price', 'r_price', 'r2_price',

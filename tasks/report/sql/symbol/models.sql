@@ -11,5 +11,5 @@ SELECT
         model: model, enabled: enabled IS NOT NULL, encoding: encoding, first_date: first_date,
         last_date: last_date, days: days, missing_days: missing_days, skip_reason: skip_reason
     } ORDER BY model))
-FROM coverage SEMI JOIN shown USING (symbol) LEFT JOIN active USING (model)
+FROM coverage SEMI JOIN batch USING (symbol) LEFT JOIN active USING (model)
 GROUP BY symbol

@@ -3,7 +3,7 @@ WITH series AS (
     SELECT
         symbol, model, horizon, list(last_bar - date) AS age, list(last_bar - target_date) AS target_age,
         list(try_cast(expected_return * 1e5 AS INTEGER)) AS expected
-    FROM store.forecasts JOIN shown USING (symbol)
+    FROM store.forecasts JOIN batch USING (symbol)
     WHERE volatility IS NULL AND date BETWEEN last_bar - 365 AND last_bar
     GROUP BY ALL
 )

@@ -6,5 +6,5 @@ SELECT
         switches: round(switches_per_year, 2), next_return: round(next_day_return, 6),
         next_volatility: round(next_21_day_volatility, 6)
     }))
-FROM regime_summary SEMI JOIN shown USING (symbol)
+FROM regime_summary SEMI JOIN batch USING (symbol)
 GROUP BY symbol

@@ -4,7 +4,7 @@ WITH moves AS (
         symbol, model, from_state, to_state, probability, count,
         sum(count) OVER (PARTITION BY symbol, model, from_state) AS departures,
         sum(count) OVER (PARTITION BY symbol, model, to_state) AS arrivals
-    FROM transitions SEMI JOIN shown USING (symbol)
+    FROM transitions SEMI JOIN batch USING (symbol)
 ),
 
 ranked AS (
@@ -18,7 +18,7 @@ ranked AS (
 tables AS (
     SELECT
         symbol, model, bool_and(common) AS whole,
-        list(json_array(from_state, to_state, round(probability, 4), round(count, 1))) FILTER (common) AS moves
+        list(json_array(from_state, to_state, round(probability, 6), round(count, 1))) FILTER (common) AS moves
     FROM ranked
     GROUP BY ALL
 )
