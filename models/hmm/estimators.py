@@ -36,7 +36,9 @@ def joint(training: Training, design: Floats, min_transitions: int, regularizati
     transitions = LogitTransitions(topology, design, driven, regularization)
     em = EM(topology, transitions, constant.emissions, constant.bounds)
     logits = constant_logits(moving.reshape(allowed.shape), allowed, len(design) - 1)
-    climb = race(em, [np.concatenate((start, logits.ravel(), emitting))], topology.fit)
+    # Covariates can also explain the data by states that switch daily, and no climb leads there from lasting ones.
+    tried = [logits] if topology.fit.stickiness else [logits, np.zeros_like(logits)]
+    climb = race(em, [np.concatenate((start, each.ravel(), emitting)) for each in tried], topology.fit)
 
     start, moving, emitting = em.split(climb.vector)
     order = training.order(emitting)

@@ -86,6 +86,15 @@ def test_a_joint_fit_agrees_with_statsmodels_at_equal_parameters_and_is_its_maxi
     assert result.log_likelihood > peer.fit(parameters, cov_type="none").llf - 0.01
 
 
+def test_joint_em_finds_states_that_a_covariate_switches_daily():
+    rng = np.random.default_rng(0)
+    Z = rng.normal(size=2000)
+    states = np.append(0, rng.random(1999) < expit(4 * Z[:-1]))
+    result = fit_nhmm(Topology(), rng.normal(0, 1 + 2 * states), Z, method="joint")
+    assert_allclose(result.emissions.variances.ravel(), [1, 9], rtol=0.15)
+    assert (result.transition_matrices([2.0])[0, :, 1] > 0.95).all()
+
+
 def test_joint_em_is_at_least_as_likely_as_two_stages():
     data = returns_and_ranges()
     fits = [
