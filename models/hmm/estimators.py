@@ -37,7 +37,9 @@ def joint(training: Training, design: Floats, min_transitions: int, regularizati
     em = EM(topology, transitions, constant.emissions, constant.bounds)
     logits = constant_logits(moving.reshape(allowed.shape), allowed, len(design) - 1)
     # Covariates can also explain the data by states that switch daily, and no climb leads there from lasting ones.
-    tried = [logits] if topology.fit.stickiness else [logits, np.zeros_like(logits)]
+    # A sticky prior rules those out, and in a mixture the components already play their part.
+    lasting = topology.fit.stickiness > 0 or topology.emission.components > 1
+    tried = [logits] if lasting else [logits, np.zeros_like(logits)]
     climb = race(em, [np.concatenate((start, each.ravel(), emitting)) for each in tried], topology.fit)
 
     start, moving, emitting = em.split(climb.vector)
