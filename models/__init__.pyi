@@ -6,9 +6,16 @@ from .chains.markov_chain import MarkovChainModel as MarkovChainModel
 from .distributions.combined import Combined as Combined
 from .distributions.garch import Garch as Garch
 from .distributions.random_walk import RandomWalk as RandomWalk
+from .hmm import HMM as HMM
+from .hmm import Categorical as Categorical
 from .hmm import EmissionSpec as EmissionSpec
 from .hmm import FitSpec as FitSpec
+from .hmm import FittedModel as FittedModel
+from .hmm import GMMNHMMFittedModel as GMMNHMMFittedModel
+from .hmm import IdentifiabilityWarning as IdentifiabilityWarning
 from .hmm import InitSpec as InitSpec
+from .hmm import Mixture as Mixture
+from .hmm import NHMMFittedModel as NHMMFittedModel
 from .hmm import Topology as Topology
 from .hmm import fit_gmm_nhmm as fit_gmm_nhmm
 from .hmm import fit_hmm as fit_hmm

@@ -11,6 +11,8 @@ from warehouse.published import open_published
 
 
 def write(home: Home, symbols: Sequence[str], out: Path | None) -> None:
+    # A selection gets its own folder, so that it takes no pages away from the nightly's report.
+    out = out or (home.report / "selection" if symbols else home.report)
     with open_published(home) as con, progress_bar() as show:
-        index = write_report(con, out or home.report, typed_symbols(symbols) or None, progress=show)
+        index = write_report(con, out, typed_symbols(symbols) or None, progress=show)
     print(f"Report: {index.resolve()}")

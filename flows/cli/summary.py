@@ -9,6 +9,7 @@ from pathlib import Path
 from flows.cli.terminal import count, print_table, some
 from flows.settings import Settings
 from tasks.engine.catalog import settings_hash
+from tasks.formatting import price
 from tasks.repairs import repairs
 from warehouse.tables import Connection
 
@@ -66,7 +67,7 @@ def print_forecasts(con: Connection, symbols: Sequence[str]) -> None:
                     symbol,
                     count(horizon, "day"),
                     str(target),
-                    _price(close),
+                    price(close),
                     _percent(mean, "+.2%"),
                     *map(_percent, risk),
                 ]
@@ -108,7 +109,3 @@ def print_problems(con: Connection, settings: Settings, symbols: Sequence[str]) 
 
 def _percent(fraction: float | None, form: str = ".2%") -> str:
     return "" if fraction is None else format(fraction, form)
-
-
-def _price(price: float | None) -> str:
-    return "" if price is None else f"{price:,.2f}" if price >= 10 else f"{price:#.5g}"

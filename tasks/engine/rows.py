@@ -16,6 +16,8 @@ from tasks.engine.plan import Job
 Piece = tuple[str, int, dict[str, Any]]
 
 HINDSIGHT_YEARS = 10
+# A hundredth of a basis point. DuckDB packs such numbers into half the room, and they are most of the file.
+_DISTRIBUTION_DECIMALS = 6
 _QUANTILE_COLUMNS = [f"q{round(100 * level):02}" for level in QUANTILES]
 
 
@@ -127,20 +129,21 @@ def _regime_columns(regimes: Regimes, summary: Summary, kept: np.ndarray) -> dic
 
 
 def _forecast_columns(forecasts: Forecasts, kept: np.ndarray) -> dict[str, Any]:
-    numbers = {
-        name: _narrow(getattr(forecasts, name), kept) for name in ("expected_return", "p_up", "volatility")
-    }
-    quantiles = _narrow(forecasts.quantiles, kept)
-    return numbers | {
-        name: None if quantiles is None else quantiles[:, level]
-        for level, name in enumerate(_QUANTILE_COLUMNS)
+    quantiles = _narrow(forecasts.quantiles, kept, _DISTRIBUTION_DECIMALS)
+    return {
+        "expected_return": _narrow(forecasts.expected_return, kept),
+        "p_up": _narrow(forecasts.p_up, kept, _DISTRIBUTION_DECIMALS),
+        "volatility": _narrow(forecasts.volatility, kept, _DISTRIBUTION_DECIMALS),
+        **{
+            name: None if quantiles is None else quantiles[:, at] for at, name in enumerate(_QUANTILE_COLUMNS)
+        },
     }
 
 
-def _narrow(values: Floats | None, kept: np.ndarray) -> np.ndarray | None:
+def _narrow(values: Floats | None, kept: np.ndarray, decimals: int | None = None) -> np.ndarray | None:
     if values is None:
         return None
-    narrow = values[kept].astype(np.float32)
+    narrow = (values[kept] if decimals is None else values[kept].round(decimals)).astype(np.float32)
     if not np.isfinite(narrow).all():
         raise FloatingPointError("the model gave a value that is not a finite number")
     return narrow

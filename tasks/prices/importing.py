@@ -92,7 +92,9 @@ def _import(
 
 def _finished(series: PriceSeries, calendar: str | None) -> tuple[str, Quotes]:
     """The series' calendar, and its bars whose sessions have closed."""
-    quotes = Quotes.from_columns(series.bars["date"].to_numpy(), [series.bars[name] for name in PRICE_COLUMNS])
+    quotes = Quotes.from_columns(
+        series.bars["date"].to_numpy(), [series.bars[name] for name in PRICE_COLUMNS]
+    )
     quotes = quotes[quotes.dates <= clock.today() + 1]
     if len(quotes):
         calendar = calendar or calendar_of_dates(quotes.dates)

@@ -1,9 +1,11 @@
 """The page templates, and how they write numbers."""
 
 from datetime import date
+from functools import partial
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from tasks.formatting import price
 from tasks.report.names import page_name
 from warehouse import meta
 from warehouse.tables import Connection, column
@@ -21,7 +23,9 @@ def templates(con: Connection) -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters.update(page=page_name, number=_number, price=_price, day=_day)
+    environment.filters.update(
+        page=page_name, number=_number, price=partial(price, absent=_NO_VALUE), day=_day
+    )
     environment.globals.update(
         tones=_tones(con), headline=meta.get(con, "headline"), forecaster=meta.get(con, "forecaster")
     )
@@ -40,10 +44,6 @@ def _tones(con: Connection) -> dict[str, int]:
 
 def _number(value: float | None, form: str) -> str:
     return _NO_VALUE if value is None else format(value, form).replace("-", "\N{MINUS SIGN}")
-
-
-def _price(price: float | None) -> str:
-    return _NO_VALUE if price is None else f"{price:,.2f}" if price >= 10 else f"{price:#.5g}"
 
 
 def _day(day: date | None) -> str:

@@ -41,7 +41,7 @@ def download_all(stored: Mapping[str, Stored]) -> Generator[tuple[str, Reply | F
                 elif pacer.heard or outcome.trouble is not Trouble.NO_REPLY:
                     yield symbol, outcome
                 else:
-                    raise RunError(f"cannot reach Yahoo: {outcome}; check the network, or pass --no-fetch")
+                    raise RunError(f"cannot reach Yahoo: {outcome}; check the network")
     finally:
         pacer.give_up(FetchError(Trouble.NO_REPLY, "the run was stopped"))
         pool.shutdown(cancel_futures=True)
