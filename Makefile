@@ -30,8 +30,8 @@ bench: .venv/.installed-test
 	done
 
 $(BIN)/uv:
-	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --constraint constraints.txt uv
+	@$(PYTHON) -m venv .venv
+	@$(BIN)/python -m pip install --quiet --constraint constraints.txt uv
 
 .venv/.installed: pyproject.toml constraints.txt | $(BIN)/uv
 	@echo "Installing into .venv"

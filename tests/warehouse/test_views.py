@@ -1,5 +1,6 @@
 from datetime import UTC, date, datetime
 
+import pandas as pd
 import pytest
 
 from tests.data import sample_prices
@@ -64,3 +65,19 @@ def test_expected_close_follows_a_split_and_the_return_does_not():
         **{name: PRICES[name] / 2 for name in ("open", "high", "low", "close", "adj_close")}
     )
     assert warehouse.load(A=halved, replace=True).query(query) == [(before, pytest.approx(close_before / 2))]
+
+
+@pytest.mark.parametrize(
+    ("symbol", "days", "targets"),
+    [
+        ("7203.T", "B", [date(2019, 1, 4), date(2019, 1, 10)]),
+        ("BP.L", "B", [date(2018, 12, 31), date(2019, 1, 7)]),
+        ("BTC-USD", "D", [date(2018, 12, 29), date(2019, 1, 2)]),
+    ],
+)
+def test_target_dates_follow_each_symbols_own_calendar(symbol, days, targets):
+    prices = PRICES.assign(date=pd.date_range(end="2018-12-28", periods=len(PRICES), freq=days))
+    warehouse = Warehouse(default_models("random_walk"), **{symbol: prices}).nightly()
+    assert warehouse.query("SELECT list(target_date ORDER BY horizon) FROM forecasts WHERE horizon <= 5") == [
+        (targets,)
+    ]

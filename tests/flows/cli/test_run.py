@@ -81,3 +81,17 @@ def test_symbols_are_added_from_a_list_and_removed_with_or_without_their_rows(us
     assert user.query("SELECT count(*) FROM prices") == [(330,)]
     user("remove", "A", "--purge")
     assert user.query("SELECT symbol FROM prices UNION FROM (SELECT symbol FROM encodings)") == []
+
+
+def test_a_covariate_symbol_is_fetched_unasked_and_a_row_waits_for_its_bar(user, yahoo):
+    user.configure(only_models("hmm", "nhmm") + '[models.nhmm]\ncovariates = ["^VIX"]\n')
+    user.env["REGIMES_HISTORY_YEARS"] = "0.02"
+    yahoo.list("A", PRICES)
+    vix = yahoo.list("^VIX", sample_prices("nasdaq", last=330)[:-1])
+    newest = "SELECT max(date)::VARCHAR FROM model_regimes WHERE model = 'nhmm'"
+    assert "waiting for the bar of ^VIX for 2018-12-31" in user("run", "A").stdout
+    assert user.query(newest) == [("2018-12-28",)]
+    vix.prices = sample_prices("nasdaq", last=330)
+    user("run")
+    assert user.query(newest) == [("2018-12-31",)]
+    assert user.query("SELECT symbol FROM current_regimes") == [("A",)]
