@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import signal
 from collections.abc import Callable
 
 from prefect import get_client
@@ -38,6 +39,7 @@ def serve_deployments(schedule: Schedule, catch_up: bool, on_ready: Callable[[],
         if catch_up:
             async with get_client() as client:
                 await client.create_flow_run_from_deployment(deployment, tags=["catch-up"])
+        signal.signal(signal.SIGINT, runner.handle_sigterm)  # or it would wait for the run in progress
         on_ready()
         await runner.start()
 

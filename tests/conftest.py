@@ -1,4 +1,5 @@
 import os
+import shutil
 
 import pytest
 from hypothesis import settings
@@ -15,10 +16,18 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 
+@pytest.fixture(scope="session")
+def empty_warehouse(tmp_path_factory):
+    path = tmp_path_factory.mktemp("template") / "empty.duckdb"
+    connect(path).close()
+    return path
+
+
 @pytest.fixture
-def con():
-    """An empty warehouse in memory."""
-    with connect() as connection:
+def con(empty_warehouse, tmp_path_factory):
+    """An empty warehouse. Copying one is quicker than making one."""
+    with connect(shutil.copy(empty_warehouse, tmp_path_factory.mktemp("warehouse"))) as connection:
+        connection.execute("PRAGMA disable_checkpoint_on_shutdown")
         yield connection
 
 
