@@ -87,9 +87,10 @@ def load_settings(home: Home) -> Settings:
         settings = Settings(**written)
         models = settings.enabled_models
         labellers = [name for name, model in models.items() if model.labels_regimes]
-        if settings.headline not in labellers:
+        if labellers and settings.headline not in labellers:
+            choices = ", ".join(labellers)
             raise InputError(
-                f"headline: {_unknown('regime model', settings.headline, labellers, list_all=True)}"
+                f"headline {settings.headline!r} is no enabled regime model; choose from {choices}"
             )
         if settings.forecaster not in models and "forecaster" in settings.model_fields_set:
             raise InputError(f"forecaster: {_unknown('model', settings.forecaster, models, list_all=True)}")

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from flows import steps
 from flows.checks import typed_symbols
+from flows.cli.summary import own_command
 from flows.cli.terminal import count, print_table, progress_bar, some
 from tasks import symbols as symbol_list
 from tasks.files import read_prices, read_symbol_list
@@ -34,7 +35,7 @@ def import_files(
         numeric=[False, True],
     )
     print(
-        f"\nImported {count(len(series), 'symbol')}: {count(written, 'bar')} new or changed. Next: regimes run"
+        f"\nImported {count(len(series), 'symbol')}: {count(written, 'bar')} new or changed. Next: {own_command()} run"
     )
 
 
@@ -57,7 +58,7 @@ def add_symbols(home: Home, named: Sequence[str], file: Path | None) -> None:
     with open_working(home, "regimes add") as con:
         added = symbol_list.add(con, symbols)
         publish(con, home)
-    print(f"Now tracking {some(added)}. Next: regimes run" if added else "Already tracked.")
+    print(f"Now tracking {some(added)}. Next: {own_command()} run" if added else "Already tracked.")
 
 
 def remove_symbols(home: Home, named: Sequence[str], file: Path | None, purge: bool) -> None:

@@ -11,7 +11,7 @@ from typing import Any
 from flows import steps
 from flows.checks import check_range, typed_symbols
 from flows.cli import DONE, SOME_FAILED
-from flows.cli.summary import own_command, print_forecasts, print_problems, print_regimes
+from flows.cli.summary import failure_lines, own_command, print_forecasts, print_problems, print_regimes
 from flows.cli.terminal import count, print_table, progress_bar, some
 from flows.errors import SomeSymbolsFailed
 from flows.server import prefect_server
@@ -73,6 +73,10 @@ def run_backfill(
         refit=refit,
         replace=replace,
     )
+    if not run.fits and not run.failed:
+        print(
+            "Those days have their rows already (--replace redoes them), or lack a bar with a year behind it."
+        )
     return _conclude(home, run)
 
 
@@ -84,9 +88,8 @@ def run_demo(users_home: Home) -> int:
     os.environ.pop("REGIMES_NOTIFY", None)
     print("Running the nightly on the S&P 500 and the NASDAQ Composite, 1999 to 2018.", flush=True)
     store_series(home, sample_series(), replace=True)
-    code = _conclude(home, _run_flow(home, "run", fetch=False))
-    print(f'Try:       {own_command().removesuffix(" --demo")} --demo sql "{_DEMO_QUERY}"')
-    return code
+    suggestion = f'{own_command().replace(" --demo", "")} --demo sql "{_DEMO_QUERY}"'
+    return _conclude(home, _run_flow(home, "run", fetch=False), suggestion)
 
 
 def _run_flow(home: Home, command: str, **parameters: Any) -> Run:
@@ -113,16 +116,18 @@ def _run_flow(home: Home, command: str, **parameters: Any) -> Run:
     return run
 
 
-def _conclude(home: Home, run: Run) -> int:
+def _conclude(home: Home, run: Run, suggestion: str | None = None) -> int:
     settings = load_settings(home)
     with open_published(home) as con:
         if run.command == "run":
             print_regimes(con, run.symbols)
             print_forecasts(con, run.symbols)
         print_problems(con, settings, run.symbols)
-    for symbol, reason in sorted(run.failed.items()):
-        print(f"Failed: {symbol}: {reason}", file=sys.stderr)
+    for line in failure_lines(run.failed.items()):
+        print(line, file=sys.stderr)
     print(f"\nWarehouse: {home.published}")
+    if suggestion:
+        print(f"Try:       {suggestion}")
     if settings.report and (home.report / "index.html").exists():
         print(f"Report:    {home.report / 'index.html'}")
     return SOME_FAILED if run.failed else DONE

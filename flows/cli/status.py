@@ -3,7 +3,7 @@
 from datetime import datetime
 
 from flows.cli import DONE, FAILED
-from flows.cli.summary import own_command, print_problems, print_regimes
+from flows.cli.summary import failure_lines, own_command, print_problems, print_regimes
 from flows.cli.terminal import some
 from flows.settings import load_settings
 from tasks.runs import last_states
@@ -48,8 +48,8 @@ def show_status(home: Home) -> int:
                 OR symbol IN (SELECT symbol FROM data_issues WHERE kind = 'stale')
             )""",
         )
-    for symbol, message in failures:
-        print(f"Failed: {symbol}: {message}")
+    for line in failure_lines(failures):
+        print(line)
     if stale:
         print(f"\nStale: {some(stale, 20)}: a session has closed since the newest regime")
     if not symbols:

@@ -3,7 +3,8 @@
 import os
 import shlex
 import sys
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from flows.cli.terminal import count, print_table, some
@@ -105,6 +106,14 @@ def print_problems(con: Connection, settings: Settings, symbols: Sequence[str]) 
     ]
     if lines:
         print("\nProblems:", *lines, sep="\n  ")
+
+
+def failure_lines(failures: Iterable[tuple[str, str]]) -> list[str]:
+    """One line a reason, since an outage fails hundreds of symbols alike."""
+    by_reason: defaultdict[str, list[str]] = defaultdict(list)
+    for symbol, reason in sorted(failures):
+        by_reason[reason].append(symbol)
+    return [f"Failed: {some(symbols)}: {reason}" for reason, symbols in by_reason.items()]
 
 
 def _percent(fraction: float | None, form: str = ".2%") -> str:

@@ -36,7 +36,7 @@ def test_a_new_name_adds_a_configuration_and_one_can_be_turned_off(load):
         ("workers = 0", "workers: Input should be greater than or equal to 1"),
         ("workers = two", "line 1"),
         ('timezone = "Mars/Olympus"', "timezone"),
-        ('headline = "random_walk"', "unknown regime model 'random_walk'"),
+        ('headline = "random_walk"', "headline 'random_walk' is no enabled regime model"),
         ("[models.hmm]\nenabled = false", "headline"),
         ("[models.hmm]\nstates = 3", "unknown key 'states'"),
         ("[models.hmm]\nn_states = 0", "n_states"),

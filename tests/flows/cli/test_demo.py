@@ -26,9 +26,10 @@ def test_the_demo_prints_regimes_forecasts_and_a_query_that_works(demo):
         ["^IXIC", "2018-12-31", "volatile"],
     ]
     assert "2019-01-02" in printed
+    assert printed.split()[-1] == str(demo.home / "demo" / "report" / "index.html")
     assert str(demo.home / "demo" / "market.duckdb") in printed
     assert all(line.startswith(("Compiling", "Fitting")) for line in demo.output.stderr.splitlines())
-    assert "^IXIC" in demo(*shlex.split(printed.split("Try:")[1])[1:]).stdout
+    assert "^IXIC" in demo(*shlex.split(printed.split("Try:")[1].splitlines()[0])[1:]).stdout
 
 
 def test_the_demo_keeps_out_of_the_users_own_warehouse(demo):
