@@ -105,6 +105,7 @@ def queries(bench: Bench) -> Figures:
     recipes = {
         "current_regimes": "FROM current_regimes",
         "One symbol's regimes": "FROM regimes WHERE symbol = '^GSPC'",
+        "One symbol's outcomes, all models": "FROM forecast_outcomes WHERE symbol = '^GSPC'",
         "One symbol's forecasts, all models": "FROM forecasts WHERE symbol = '^GSPC'",
     } | dict(re.findall(r"^## (.+?)$.*?```sql\n(.*?)```", page, re.DOTALL | re.MULTILINE))
     with duckdb.connect(bench.folder / "history" / "market.duckdb", read_only=True) as con:
@@ -113,7 +114,7 @@ def queries(bench: Bench) -> Figures:
             times = []
             for _ in range(5):
                 started = time.perf_counter()
-                con.execute(query).to_arrow_table()
+                con.sql(query).to_arrow_table()
                 times.append(time.perf_counter() - started)
             yield f"SQL: {title}", f"{1000 * statistics.median(times):.0f} ms"
 

@@ -8,9 +8,9 @@ from pathlib import Path
 
 import duckdb
 
-from warehouse import meta
+from warehouse import meta, pending
 from warehouse.errors import InputError
-from warehouse.tables import Connection, transaction
+from warehouse.tables import Connection, column, transaction
 
 _HERE = Path(__file__).parent
 MIGRATIONS = sorted((_HERE / "migrations").glob("*.sql"))
@@ -48,6 +48,7 @@ def migrate(con: Connection) -> None:
         _comment(con, tomllib.loads("\n".join(comments)))
         meta.put(con, "version", str(VERSION))
         meta.put(con, "definitions", digest)
+        pending.owe(con, column(con, "SELECT symbol FROM symbols"), "publish", "report")
 
 
 def _create_views(con: Connection, views: dict[str, str]) -> None:
@@ -74,7 +75,7 @@ def _comment(con: Connection, comments: dict[str, dict[str, str]]) -> None:
         own = comments.get(name, {})
         texts = comments["any"] | comments.get(own.get("_like", ""), {}) | own
         targets = {f"{'VIEW' if is_view else 'TABLE'} {name}": "_"}
-        targets |= {f'COLUMN {name}."{column}"': column for column in columns}
+        targets |= {f'COLUMN {name}."{field}"': field for field in columns}
         statements += [
             f"COMMENT ON {target} IS $text${texts[key]}$text$;"
             for target, key in targets.items()

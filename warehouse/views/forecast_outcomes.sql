@@ -17,7 +17,9 @@ settled AS (
         ln(outcome_level / level) AS actual_return,
         quoted_close,
         expected_close * exp(actual_return - expected_return) AS restated_close
-    FROM forecasts JOIN store.days USING (symbol, date) JOIN arrivals USING (symbol, target_date)
+    -- Outer joins keep their order. Left to itself, DuckDB can pair each of a symbol's days with every other.
+    FROM forecasts LEFT JOIN store.days USING (symbol, date) LEFT JOIN arrivals USING (symbol, target_date)
+    WHERE coalesce(level * outcome_level, 0) > 0
 ),
 
 -- A split or a change of unit between the two closes is no forecast error.
