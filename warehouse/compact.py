@@ -13,7 +13,6 @@ _EVERY_RUNS = 60
 _UNUSED_SHARE = 0.35
 _UNUSED_BYTES = 64 * 2**20
 _ORDER = ("symbol", "model", "horizon", "date")
-_SYMBOLS_A_SORT = 25
 
 
 def is_due(con: Connection) -> bool:
@@ -39,20 +38,8 @@ def compact(home: Home) -> None:
                 WHERE database_name = 'old' GROUP BY ALL"""
             ).fetchall()
             for table, columns in tables:
-                _copy(con, table, [name for name in _ORDER if name in columns])
+                order = ", ".join([*(name for name in _ORDER if name in columns), "rowid"])
+                con.execute(f"INSERT INTO {table} BY NAME FROM old.{table} ORDER BY {order}")
             meta.put(con, "compacted_at_run", str(*column(con, "SELECT coalesce(max(run_id), 0) FROM runs")))
             con.execute("CHECKPOINT")
         draft.replace(home.working)
-
-
-def _copy(con: Connection, table: str, order: list[str]) -> None:
-    if "symbol" not in order:
-        con.execute(f"INSERT INTO {table} BY NAME FROM old.{table}")
-        return
-    symbols = column(con, f"SELECT DISTINCT symbol FROM old.{table} ORDER BY symbol")
-    for at in range(0, len(symbols), _SYMBOLS_A_SORT):
-        some = symbols[at : at + _SYMBOLS_A_SORT]
-        con.execute(
-            f"INSERT INTO {table} BY NAME FROM old.{table} WHERE symbol BETWEEN ? AND ? ORDER BY {', '.join(order)}",
-            [some[0], some[-1]],
-        )

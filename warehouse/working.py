@@ -11,6 +11,7 @@ from filelock import FileLock, Timeout
 
 from warehouse import compact, notes
 from warehouse.database import connect
+from warehouse.errors import describe
 from warehouse.home import Home
 from warehouse.published import open_published
 from warehouse.schema import check_version
@@ -50,11 +51,7 @@ def open_working(home: Home, purpose: str, tidy: bool = False) -> Iterator[Conne
         else:
             _create(home)
         if tidy:
-            with connect(home.working) as con:
-                con.execute("CHECKPOINT")  # the copy must not inherit a log that a killed run left
-                due = compact.is_due(con)
-            if due:
-                compact.compact(home)
+            _compact_if_due(home)
         with connect(home.working) as con:
             yield con
 
@@ -64,6 +61,17 @@ def peek(home: Home, purpose: str) -> Iterator[Connection]:
     """Like `open_working`, for checking a request: where there is no warehouse, none is created."""
     with open_working(home, purpose) if home.has_warehouse else connect() as con:
         yield con
+
+
+def _compact_if_due(home: Home) -> None:
+    with connect(home.working) as con:
+        con.execute("CHECKPOINT")  # the copy must not inherit a log that a killed run left
+        if not compact.is_due(con):
+            return
+    try:
+        compact.compact(home)
+    except (duckdb.Error, OSError) as error:  # it needs more room than the run itself does
+        log.warning("The warehouse was not compacted: %s", describe(error))
 
 
 def _create(home: Home) -> None:

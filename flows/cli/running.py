@@ -111,7 +111,8 @@ def _run_flow(home: Home, command: str, **parameters: Any) -> Run:
         except SomeSymbolsFailed as partly:
             run = partly.run
     work = {"new bar": run.bars_written, "fit": run.fits, "row": run.rows_written}
-    done = ", ".join(count(number, noun) for noun, number in work.items() if number) or "nothing new"
+    done = ", ".join(count(number, noun) for noun, number in work.items() if number)
+    done = done or ("nothing new to fit; published what was waiting" if run.published else "nothing new")
     print(f"{count(len(run.symbols), 'symbol')}: {done} ({time.monotonic() - started:.0f} s)")
     return run
 
