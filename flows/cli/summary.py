@@ -90,13 +90,14 @@ def print_problems(con: Connection, settings: Settings, symbols: Sequence[str]) 
     ).fetchall()
     lines = [f"{some(names)}: no rows from {some(models, 3)}: {reason}" for names, models, reason in skips]
     issues = con.execute(
-        """SELECT symbol, message FROM data_issues LEFT JOIN current_regimes AS newest USING (symbol)
+        """SELECT concat_ws(', ', symbol, data_issues.date), message
+        FROM data_issues LEFT JOIN current_regimes AS newest USING (symbol)
         WHERE symbol IN ? AND kind NOT IN ('stale', 'fetch_failed', 'model_failed')
             AND coalesce(data_issues.date > newest.date - 30, true)
         ORDER BY data_issues.date DESC, symbol""",
         [symbols],
     ).fetchall()
-    lines += [f"{symbol}: {message}" for symbol, message in issues]
+    lines += [f"{where}: {message}" for where, message in issues]
     if len(lines) > _MOST_PROBLEMS:
         lines[_MOST_PROBLEMS:] = [f"and {len(lines) - _MOST_PROBLEMS:,} more; see coverage and data_issues"]
     hashes = {name: settings_hash(model) for name, model in settings.enabled_models.items()}
