@@ -13,6 +13,7 @@ from models.arrays import Floats, Ints
 from models.bars import Bars
 
 Refit = Literal["daily", "weekly", "monthly", "quarterly", "yearly"]
+HORIZONS = (1, 5, 21)
 QUANTILES = (0.01, 0.05, 0.25, 0.50, 0.75, 0.95, 0.99)
 
 

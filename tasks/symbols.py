@@ -24,6 +24,10 @@ def choose(con: Connection, named: Sequence[str], fetch: bool) -> list[str]:
     return chosen
 
 
+def not_known(con: Connection, symbols: Sequence[str]) -> list[str]:
+    return sorted(set(symbols) - set(column(con, "SELECT symbol FROM symbols")))
+
+
 def without_prices(con: Connection, symbols: Sequence[str], since: date = date.min) -> list[str]:
     return sorted(
         set(symbols) - set(column(con, "SELECT DISTINCT symbol FROM prices WHERE date >= ?", [since]))
@@ -53,7 +57,7 @@ def add(con: Connection, symbols: Sequence[str], track: bool = True) -> list[str
 
 def remove(con: Connection, symbols: Sequence[str], purge: bool) -> None:
     """Stop tracking symbols; with `purge`, delete their rows too."""
-    if unknown := sorted(set(symbols) - set(column(con, "SELECT symbol FROM symbols"))):
+    if unknown := not_known(con, symbols):
         raise InputError(f"not in the warehouse: {', '.join(unknown[:5])}; nothing was removed")
     with transaction(con):
         if purge:

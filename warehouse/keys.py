@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from warehouse import meta
 from warehouse.errors import RunError
-from warehouse.tables import Connection
+from warehouse.tables import Connection, batched, column
 
 KEYS = {
     "symbols": "symbol",
@@ -28,11 +28,8 @@ def check(con: Connection, symbols: Sequence[str]) -> None:
         recent, since = "", []
         if table in _RECORD:
             recent = "AND date >= ?"
-            since = [
-                *con.execute(f"SELECT min(date) FROM {table} WHERE run_id > ?", [checked_run]).fetchall()[0]
-            ]
-        for at in range(0, len(symbols), _SYMBOLS_AT_ONCE):
-            some = list(symbols[at : at + _SYMBOLS_AT_ONCE])
+            since = column(con, f"SELECT min(date) FROM {table} WHERE run_id > ?", [checked_run])
+        for some in batched(symbols, _SYMBOLS_AT_ONCE):
             twice = con.execute(
                 f"""SELECT {key} FROM {table} WHERE symbol BETWEEN ? AND ? {recent}
                 GROUP BY ALL HAVING count(*) > 1 LIMIT 1""",

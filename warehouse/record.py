@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from datetime import date
 from typing import TYPE_CHECKING
 
-from warehouse.tables import Connection, append, column, staged
+from warehouse.tables import Connection, append, column, delete_symbols, staged
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -122,4 +122,4 @@ def purge(con: Connection, symbols: Sequence[str]) -> None:
             USING (database_name, schema_name, table_name)
         WHERE column_name = 'symbol' AND database_name = current_database()""",
     ):
-        con.execute(f"DELETE FROM {table} WHERE symbol IN ?", [list(symbols)])
+        delete_symbols(con, table, symbols)

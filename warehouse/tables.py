@@ -46,6 +46,11 @@ def append(con: Connection, table: str, rows: pa.Table | pd.DataFrame) -> None:
             con.execute(f"INSERT INTO {table} BY NAME FROM staged")
 
 
+def batched(symbols: Sequence[str], size: int) -> Iterator[Sequence[str]]:
+    """The symbols a few at a time, which bounds what one query holds in memory."""
+    return (symbols[at : at + size] for at in range(0, len(symbols), size))
+
+
 def delete_symbols(con: Connection, table: str, symbols: Sequence[str]) -> None:
     con.execute(f"DELETE FROM {table} WHERE symbol IN ?", [list(symbols)])
 

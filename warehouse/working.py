@@ -1,6 +1,7 @@
 """The private database, which one writer at a time holds under a file lock."""
 
 import logging
+import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -32,10 +33,8 @@ def write_lock(home: Home, purpose: str) -> Iterator[None]:
         lock.acquire()
     try:
         if lock.lock_counter == 1:
-            pid = notes.this_process()["pid"]
-            notes.write(
-                home, "writer", {"who": f"{purpose} (process {pid}, since {datetime.now():%H:%M:%S})"}
-            )
+            who = f"{purpose} (process {os.getpid()}, since {datetime.now():%H:%M:%S})"
+            notes.write(home, "writer", {"who": who})
         yield
     finally:
         lock.release()

@@ -11,8 +11,7 @@ from pydantic import Field
 from models.arrays import Floats, Ints
 from models.bars import Bars
 from models.chains.encodings import PriceColumn, bucket_widths, price_changes, return_buckets
-from models.distributions.random_walk import HORIZONS
-from models.protocol import QUANTILES, Fit, Forecasts, Model, Rows, TransitionTable, UnsuitableData
+from models.protocol import HORIZONS, QUANTILES, Fit, Forecasts, Model, Rows, TransitionTable, UnsuitableData
 
 if TYPE_CHECKING:
     from models.chains.chain import MarkovChain

@@ -8,11 +8,10 @@ import numpy as np
 from models.arrays import Floats
 from models.bars import Bars
 from models.distributions.priors import CLOSE_ONLY_PRIOR, RANGE_PRIOR
-from models.distributions.random_walk import HORIZONS
 from models.distributions.risk_features import risk_features
 from models.distributions.scaled_shape import Outcomes, ScaledShape
 from models.features import high_low_range
-from models.protocol import QUANTILES, Fit, Forecasts, Model, Rows, Summary, UnsuitableData
+from models.protocol import HORIZONS, QUANTILES, Fit, Forecasts, Model, Rows, Summary, UnsuitableData
 
 WARM_UP_BARS = 21
 MIN_OUTCOMES = 40

@@ -7,8 +7,8 @@ import numpy as np
 
 from models.arrays import Floats
 from models.bars import Bars
-from models.distributions.random_walk import HORIZONS, MIN_VOLATILITY
-from models.protocol import QUANTILES, Fit, Forecasts, Model, Rows, Summary, UnsuitableData
+from models.distributions.random_walk import MIN_VOLATILITY
+from models.protocol import HORIZONS, QUANTILES, Fit, Forecasts, Model, Rows, Summary, UnsuitableData
 
 PARAMETERS = ("mu", "omega", "alpha", "gamma", "beta", "nu")
 # A typical stock's parameters for returns of unit size, and about two standard errors of each.

@@ -7,9 +7,8 @@ import numpy as np
 from models.arrays import Floats
 from models.bars import Bars
 from models.features import trailing_std
-from models.protocol import QUANTILES, Fit, Forecasts, Model, Rows
+from models.protocol import HORIZONS, QUANTILES, Fit, Forecasts, Model, Rows
 
-HORIZONS = (1, 5, 21)
 # A price that has stood still for a year would otherwise get a variance of 0, which no score can take.
 MIN_VOLATILITY = 1e-6
 NORMAL_QUANTILES = np.array([NormalDist().inv_cdf(level) for level in QUANTILES])

@@ -7,8 +7,9 @@ import numpy as np
 from models.arrays import Bools, Floats
 from models.bars import Bars
 from models.distributions.earnings import news_due, news_score
-from models.distributions.random_walk import HORIZONS, MIN_VOLATILITY
+from models.distributions.random_walk import MIN_VOLATILITY
 from models.features import RANGE_PER_ABSOLUTE_RETURN, daily_range, exponential_average, trailing_mean
+from models.protocol import HORIZONS
 
 # The columns of `RiskFeatures.by_horizon`. Numbers are half-lives in bars.
 FEATURES = (

@@ -4,7 +4,7 @@ from typing import Annotated, ClassVar
 
 from pydantic import AfterValidator, Field
 
-from models.protocol import Model
+from models.protocol import HORIZONS, Model
 
 RegimeCount = Annotated[int, Field(ge=2, le=5)]
 EACH_ONCE = AfterValidator(lambda values: tuple(dict.fromkeys(values)))
@@ -28,5 +28,5 @@ class HiddenModel(Model):
     )
     n_starts: int = Field(2, ge=1, le=100, description="Starts of Baum-Welch, of which the best is kept.")
     horizons: Annotated[tuple[Annotated[int, Field(ge=1, le=252)], ...], EACH_ONCE] = Field(
-        (1, 5, 21), description="Trading days ahead to forecast."
+        HORIZONS, description="Trading days ahead to forecast."
     )

@@ -14,7 +14,7 @@ from tasks.engine.catalog import other_symbols, settings_hash
 from tasks.engine.requests import Backfill, Nightly
 from tasks.prices.history import History, load_histories
 from warehouse import record
-from warehouse.tables import Connection
+from warehouse.tables import Connection, batched
 
 _SYMBOLS_A_READ = 25
 # A second or two of work: long enough to hide a batch's overhead, short enough to lose little to a kill.
@@ -65,8 +65,8 @@ def plan(
     replaces = isinstance(request, Backfill) and request.replace
     standing = request.resumed if isinstance(request, Backfill) and replaces else None
 
-    for at in range(0, len(symbols), _SYMBOLS_A_READ):
-        histories = load_histories(con, symbols[at : at + _SYMBOLS_A_READ], other_symbols(models))
+    for some in batched(symbols, _SYMBOLS_A_READ):
+        histories = load_histories(con, some, other_symbols(models))
         stored = cache(lambda symbol: record.stored_dates(con, symbol, standing))
         for (symbol, history), (name, model) in product(histories.items(), models.items()):
             extent = extents.get((symbol, name))

@@ -21,9 +21,8 @@ _DISTRIBUTION_DECIMALS = 6
 _QUANTILE_COLUMNS = [f"q{round(100 * level):02}" for level in QUANTILES]
 
 
-def record_pieces(job: Job, segment: Segment, fit: Fit, rows: Rows, run_id: int) -> Iterator[Piece]:
+def record_pieces(job: Job, segment: Segment, summary: Summary, rows: Rows, run_id: int) -> Iterator[Piece]:
     """The fit itself, and its regimes and forecasts on the segment's days."""
-    summary = fit.summary()
     fit_row = _fit_row(job, segment, summary)
     yield "fits", 1, fit_row
     dates = job.history.bars.dates[segment.days]
@@ -47,7 +46,7 @@ def record_pieces(job: Job, segment: Segment, fit: Fit, rows: Rows, run_id: int)
         yield "store.forecasts", len(kept), shared | target | _forecast_columns(forecasts, kept)
 
 
-def newest_pieces(job: Job, segment: Segment, fit: Fit) -> Iterator[Piece]:
+def newest_pieces(job: Job, segment: Segment, fit: Fit, summary: Summary) -> Iterator[Piece]:
     """What only the newest fit gives: hindsight and its transition table."""
     bars, key = job.history.bars, {"symbol": job.symbol, "model": job.name}
     seen = bars[segment.train_start(job.model, bars.periods_per_year) : int(segment.days[-1]) + 1]
@@ -60,7 +59,7 @@ def newest_pieces(job: Job, segment: Segment, fit: Fit) -> Iterator[Piece]:
             key
             | {
                 "date": seen.dates[kept],
-                "regime": np.array(fit.summary().regimes, dtype=object)[rank],
+                "regime": np.array(summary.regimes, dtype=object)[rank],
                 "rank": rank.astype(np.int8),
                 "probability": _narrow(hindsight.probability, kept),
             },

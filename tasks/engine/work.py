@@ -44,9 +44,10 @@ def _pieces(job: Job, run_id: int, result: Result) -> Iterator[Piece]:
         newest = job.newest and segment is job.segments[-1]
         try:
             fit, rows = segment.run(job.model, job.history.bars)
-            pieces = [*record_pieces(job, segment, fit, rows, run_id)]
+            summary = fit.summary()
+            pieces = [*record_pieces(job, segment, summary, rows, run_id)]
             if newest:
-                pieces += [("superseded", 1, key), *newest_pieces(job, segment, fit)]
+                pieces += [("superseded", 1, key), *newest_pieces(job, segment, fit, summary)]
         except UnsuitableData as reason:
             pieces = []
             if newest:

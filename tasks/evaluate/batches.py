@@ -16,6 +16,7 @@ from tasks.evaluate.states import state_metrics
 from tasks.evaluate.summary import regime_summary
 from tasks.progress import Progress, silent
 from warehouse import meta, pending
+from warehouse.record import ROWS
 from warehouse.tables import Connection, append, delete_symbols, staged, transaction
 
 # Together these bound the memory: each thread holds one batch.
@@ -23,11 +24,7 @@ BATCH_ROWS = 250_000
 BATCH_SYMBOLS = 50
 THREADS = 2
 
-_SIZES = """
-SELECT symbol, min(date), count(*)
-FROM (SELECT symbol, date FROM store.forecasts UNION ALL SELECT symbol, date FROM store.regimes)
-WHERE symbol IN ? GROUP BY symbol
-"""
+_SIZES = f"SELECT symbol, min(date), count(*) FROM {ROWS} WHERE symbol IN ? GROUP BY symbol"
 
 Tables = dict[str, pa.Table]
 

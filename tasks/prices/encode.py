@@ -13,10 +13,10 @@ from tasks.prices.calendars import spans, store_calendar
 from tasks.prices.cleaning import clean
 from tasks.prices.issues import Finding, record_findings
 from tasks.prices.markets import stored_calendars
-from tasks.prices.quotes import batches, read_quotes, replace_tails
+from tasks.prices.quotes import BATCH, read_quotes, replace_tails
 from tasks.progress import Progress, silent
 from warehouse import pending
-from warehouse.tables import Connection, transaction
+from warehouse.tables import Connection, batched, transaction
 
 LABEL = "Checking and encoding"
 
@@ -25,7 +25,7 @@ def encode_pending(con: Connection, run_id: int, progress: Progress = silent) ->
     """Bring `data_issues`, `store.days` and `store.calendar_days` up to date with `prices`."""
     owed = pending.owed(con, "encode")
     done = 0
-    for batch in batches(list(owed)):
+    for batch in batched(list(owed), BATCH):
         progress(LABEL, done, len(owed))
         with transaction(con):
             _encode(con, {symbol: np.datetime64(owed[symbol] or date.min) for symbol in batch}, run_id)

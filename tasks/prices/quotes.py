@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any
@@ -56,10 +56,6 @@ class Quotes:
 
 
 NO_QUOTES = Quotes(np.empty(0, "datetime64[D]"), np.empty((len(PRICE_COLUMNS), 0)))
-
-
-def batches(symbols: Sequence[str]) -> Iterator[Sequence[str]]:
-    return (symbols[start : start + BATCH] for start in range(0, len(symbols), BATCH))
 
 
 def read_quotes(

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from markupsafe import Markup
 
 from tasks.report.queries import SQL
-from warehouse.tables import Connection
+from warehouse.tables import Connection, batched
 
 # Each batch scans the large tables once, and is held in memory.
 BATCH_SYMBOLS = 125
@@ -18,8 +18,7 @@ BATCH_SYMBOLS = 125
 def symbol_data(con: Connection, symbols: Sequence[str]) -> Iterator[tuple[str, Markup]]:
     """Each symbol and its JSON, which is safe inside a script element."""
     queries = {path.stem: path.read_text("utf-8") for path in sorted((SQL / "symbol").glob("*.sql"))}
-    for start in range(0, len(symbols), BATCH_SYMBOLS):
-        batch = symbols[start : start + BATCH_SYMBOLS]
+    for batch in batched(symbols, BATCH_SYMBOLS):
         con.execute("CREATE OR REPLACE TEMPORARY TABLE batch AS FROM chosen WHERE symbol IN ?", [batch])
         parts = {key: dict(con.execute(query).fetchall()) for key, query in queries.items()}
         for symbol in batch:

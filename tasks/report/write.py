@@ -12,10 +12,10 @@ from tasks.report.queries import choose
 from tasks.report.rendering import templates
 from tasks.report.site import Site
 from tasks.report.symbol_data import symbol_data
-from tasks.symbols import tracked
+from tasks.symbols import not_known, tracked
 from warehouse.database import MEMORY_LIMIT
 from warehouse.errors import InputError
-from warehouse.tables import Connection, column
+from warehouse.tables import Connection
 
 _PACKAGE = Path(__file__).parent
 
@@ -68,7 +68,7 @@ def write_report(
 def _known(con: Connection, symbols: Sequence[str] | None) -> list[str]:
     if symbols is None:
         return tracked(con)
-    if unknown := sorted(set(symbols) - set(column(con, "SELECT symbol FROM symbols"))):
+    if unknown := not_known(con, symbols):
         raise InputError(f"not in the warehouse: {', '.join(unknown[:5])}")
     return sorted(set(symbols))
 
