@@ -5,7 +5,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -21,9 +21,17 @@ HINDSIGHT_YEARS = 10
 CHANGE_SESSIONS = 5
 # A hundredth of a basis point. DuckDB packs such numbers into half the room, and they are most of the file.
 DECIMALS = 6
+_HINDSIGHT_DECIMALS = 4
 
-# A column is an array with an entry a row, one value for all rows, or None.
+# A column is an array with an entry a row, `Lists`, one value for all rows, or None.
 Columns = dict[str, Any]
+
+
+class Lists(NamedTuple):
+    """A column with a list in each row: all of their values end to end, and the length of each."""
+
+    values: np.ndarray
+    lengths: Ints
 
 
 class Output(ABC):
@@ -84,7 +92,7 @@ class Regimes(Output):
     p_change: Floats | None = None
 
     def columns(self, days: int, names: Sequence[str]) -> Columns:
-        labels = _labels(self.rank, days, names)
+        labels = _labels(_ranks(self.rank, days, names), names)
         p = shares("probabilities", self.probabilities, (days, len(names)), sum_to_one=True)
         moves = shares("transitions", self.transitions, (days, len(names), len(names)), sum_to_one=True)
         named = volatile = switch = None
@@ -100,7 +108,7 @@ class Regimes(Output):
             "probabilities": p,
             "transitions": moves,
         }
-        return labels | {name: narrow(values) for name, values in numbers.items()}
+        return labels | {name: narrow(values, DECIMALS) for name, values in numbers.items()}
 
 
 @dataclass(frozen=True)
@@ -136,7 +144,8 @@ class Forecasts(Output):
     es_975: Floats | None = None
 
     def columns(self, days: int, names: Sequence[str]) -> Columns:
-        require(self.expected_return is not None, "expected_return is missing")
+        mean = finite("expected_return", self.expected_return, (days,))
+        require(mean is not None, "expected_return is missing")
         volatility = finite("volatility", self.volatility, (days,))
         require(volatility is None or (volatility >= 0).all(), "volatility is negative")
         quantiles = narrow(finite("quantiles", self.quantiles, (days, len(QUANTILES))), DECIMALS)
@@ -147,9 +156,11 @@ class Forecasts(Output):
         require((var is None) == (shortfall is None), "var_975 and es_975 must be given together")
         require(var is None or (shortfall <= var).all(), "es_975 lies above var_975: a loss is negative")
         require(var is None or (shortfall >= -1).all(), "es_975 is below -1: it is a simple return")
+        # A point forecast's sign is its signal, however small it is.
+        is_distribution = volatility is not None or quantiles is not None
         return {
             "horizon": check_horizon(self.horizon),
-            "expected_return": narrow(finite("expected_return", self.expected_return, (days,))),
+            "expected_return": narrow(mean, DECIMALS if is_distribution else None),
             "p_up": narrow(shares("p_up", self.p_up, (days,)), DECIMALS),
             "volatility": narrow(volatility, DECIMALS),
             **{
@@ -169,10 +180,16 @@ class Hindsight(Snapshot):
     probability: Floats | None = None
 
     def columns(self, dates: Dates, fitted_on: np.datetime64, per_year: int, names: Sequence[str]) -> Columns:
-        probability = narrow(shares("the probability in hindsight", self.probability, dates.shape))
-        columns = {"date": dates, **_labels(self.rank, len(dates), names), "probability": probability}
+        """A row for each spell."""
         kept = slice(-HINDSIGHT_YEARS * per_year, None)
-        return {name: None if values is None else values[kept] for name, values in columns.items()}
+        rank = _ranks(self.rank, len(dates), names)[kept]
+        p = narrow(shares("the probability in hindsight", self.probability, dates.shape), _HINDSIGHT_DECIMALS)
+        edges = np.concatenate([[0], np.flatnonzero(rank[1:] != rank[:-1]) + 1, [len(rank)]])
+        days = np.diff(edges)
+        return _labels(rank[edges[:-1]], names) | {
+            "dates": Lists(dates[kept], days),
+            "probabilities": None if p is None else Lists(p[kept], days),
+        }
 
 
 @dataclass(frozen=True)
@@ -206,7 +223,10 @@ def narrow(values: Floats | None, decimals: int | None = None) -> Any:
     return (values if decimals is None else values.round(decimals)).astype(np.float32)
 
 
-def _labels(rank: Ints, days: int, names: Sequence[str]) -> Columns:
+def _ranks(rank: Ints, days: int, names: Sequence[str]) -> Ints:
     check_names(names)
-    rank = ranks(rank, days, len(names))
+    return ranks(rank, days, len(names))
+
+
+def _labels(rank: Ints, names: Sequence[str]) -> Columns:
     return {"regime": np.array(names, dtype=object)[rank], "rank": rank.astype(np.int8)}

@@ -14,7 +14,6 @@ from warehouse.verify import check_copy
 _EVERY_RUNS = 60
 _UNUSED_SHARE = 0.35
 _UNUSED_BYTES = 64 * 2**20
-_ORDER = ("symbol", "model", "horizon", "date")
 
 
 def is_due(con: Connection) -> bool:
@@ -33,7 +32,7 @@ def compact(home: Home) -> None:
     """Copy every table, sorted by symbol, and swap the copy in. The caller holds the lock, with the file closed."""
     with home.draft("compacting") as draft:
         with connect(draft) as con:
-            copy_tables(con, home.working, _ORDER)
+            copy_tables(con, home.working, tidy=True)
             meta.put(con, "compacted_at_run", str(*column(con, "SELECT coalesce(max(run_id), 0) FROM runs")))
             con.execute("CHECKPOINT")
         check_copy(draft)

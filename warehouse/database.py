@@ -1,12 +1,11 @@
 """Opening DuckDB files the same way everywhere."""
 
-from collections.abc import Sequence
 from pathlib import Path
 
 import duckdb
 
 from warehouse.schema import migrate
-from warehouse.tables import Connection, identifier, literal
+from warehouse.tables import Connection, identifier, literal, order_by, tidy_order
 
 # The oldest format with all that we use, so that DuckDB 1.x clients open the published copy.
 STORAGE_VERSION = "v1.0.0"
@@ -39,16 +38,16 @@ def open_file(path: Path | str) -> Connection:
     return con
 
 
-def copy_tables(con: Connection, source: Path, order: Sequence[str] = ()) -> None:
-    """Give each table of `con` the rows that it has in `source`, sorted by those of `order` that it has."""
+def copy_tables(con: Connection, source: Path, tidy: bool = False) -> None:
+    """Give each table of `con` the rows that it has in `source`; with `tidy`, sorted."""
     tables = con.execute(
         """SELECT schema_name || '.' || table_name, list(column_name)
         FROM duckdb_tables() JOIN duckdb_columns() USING (database_name, schema_name, table_name) GROUP BY ALL"""
     ).fetchall()
     con.execute(f"ATTACH {literal(source)} AS old (READ_ONLY)")
     for table, columns in tables:
-        keys = [name for name in order if name in columns]
+        keys = tidy_order(columns) if tidy else []
         rows = f"SELECT {', '.join(map(identifier, columns))} FROM old.{table}"
-        sort = f"ORDER BY {', '.join(keys)}, rowid" if keys else ""
+        sort = order_by(keys and [*keys, "rowid"])
         con.execute(f"DELETE FROM {table}; INSERT INTO {table} BY NAME {rows} {sort}")
     con.execute("DETACH old; CHECKPOINT")

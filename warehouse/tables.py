@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -15,6 +15,15 @@ if TYPE_CHECKING:
 
 Connection = duckdb.DuckDBPyConnection
 QUERIES = Path(__file__).with_name("queries")
+
+# By the column that each key needs. DuckDB packs numbers by their range, and a NULL among them takes as much room.
+_TIDY_ORDER = {
+    "symbol": "symbol",
+    "q50": "q50 IS NULL",
+    "horizon": "horizon",
+    "model": "model",
+    "date": "date",
+}
 
 _in_transaction: list[Connection] = []
 
@@ -61,11 +70,20 @@ def query(name: str) -> str:
     return (QUERIES / f"{name}.sql").read_text("utf-8")
 
 
-def append(con: Connection, table: str, rows: pa.Table | pd.DataFrame) -> None:
+def append(con: Connection, table: str, rows: pa.Table | pd.DataFrame, order: Sequence[str] = ()) -> None:
     """Insert by column name. NaN becomes NULL from a pandas frame, but stays NaN from an Arrow table."""
     if len(rows):
         with staged(con, rows):
-            con.execute(f"INSERT INTO {table} BY NAME FROM staged")
+            con.execute(f"INSERT INTO {table} BY NAME FROM staged {order_by(order)}")
+
+
+def tidy_order(columns: Collection[str]) -> list[str]:
+    """The order in which rows with these columns are quickest to find and take the least room."""
+    return [key for name, key in _TIDY_ORDER.items() if name in columns]
+
+
+def order_by(keys: Sequence[str]) -> str:
+    return f"ORDER BY {', '.join(keys)}" if keys else ""
 
 
 def append_records(con: Connection, table: str, rows: Sequence[Mapping[str, Any]]) -> None:

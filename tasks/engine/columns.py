@@ -5,9 +5,11 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from models.outputs import Lists
+
 
 class TableBuilder:
-    """Collects runs of rows. Within a run, a column is an array with an entry a row, or one value for all."""
+    """Collects runs of rows. Within a run, each column is as `models.outputs.Columns` describes."""
 
     def __init__(self) -> None:
         self._lengths: list[int] = []
@@ -25,17 +27,20 @@ class TableBuilder:
 
     def _column(self, name: str, run_of_row: np.ndarray) -> pa.Array:
         values = [run[name] for run in self._runs]
-        arrays = [value for value in values if isinstance(value, np.ndarray)]
+        arrays = [value for value in values if isinstance(value, np.ndarray | Lists)]
         if not arrays:
             column = pa.array(values, from_pandas=True)
             return (column.dictionary_encode() if column.type == pa.string() else column).take(run_of_row)
-        if arrays[0].ndim == 1:
+        if isinstance(arrays[0], np.ndarray) and arrays[0].ndim == 1:
             column = pa.array(np.concatenate(arrays), from_pandas=True)
         else:
-            widths = np.concatenate([[0], *(np.full(len(array), array[0].size) for array in arrays)])
-            flat = np.concatenate([array.ravel() for array in arrays])
-            column = pa.ListArray.from_arrays(widths.cumsum().astype(np.int32), flat)
+            flat, lengths = map(np.concatenate, zip(*map(_as_lists, arrays), strict=True))
+            column = pa.ListArray.from_arrays(np.append(0, lengths).cumsum().astype(np.int32), flat)
         if len(arrays) == len(values):
             return column
         present = np.array([value is not None for value in values])[run_of_row]
         return column.take(pa.array(present.cumsum() - 1, mask=~present))
+
+
+def _as_lists(column: np.ndarray | Lists) -> Lists:
+    return column if isinstance(column, Lists) else Lists(column.ravel(), np.full(len(column), column[0].size))

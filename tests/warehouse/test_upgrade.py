@@ -64,6 +64,7 @@ def write_with_release(folder, home):
 def tables(database):
     with duckdb.connect(database, read_only=True) as con:
         names = con.execute("SELECT schema_name || '.' || table_name FROM duckdb_tables()").fetchall()
+        names = {*names, ("main.regimes_hindsight",)}  # once a table, now a view
         return {name: con.execute(f"FROM {name} ORDER BY ALL").df() for (name,) in names}
 
 
@@ -72,6 +73,7 @@ def test_every_stored_row_is_kept_and_those_built_on_wrong_cleaning_are_flagged(
     user.configure(only_models("random_walk", "garch", "jump"))
     user.env |= {"REGIMES_HEADLINE": "jump", "REGIMES_HISTORY_YEARS": "0.1"}
     before = tables(user.home / "market.duckdb")
+    assert len(before["main.regimes_hindsight"])
     assert len(before["main.archived_forecasts"]) and before["store.forecasts"].flagged.any()
     assert "the version of garch, jump, random_walk changed" in user("status").stdout
 

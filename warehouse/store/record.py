@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from datetime import date
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from warehouse.tables import Connection, append, column, identifier, staged_records
+from warehouse.tables import Connection, append, column, identifier, staged_records, tidy_order
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -40,7 +40,7 @@ PORTFOLIO_REGIMES = Table(
 )
 CORRELATIONS = Table("store.correlations", ("portfolio", "model", "regime", "symbol_a", "symbol_b"))
 STRESS_TESTS = Table("store.stress_tests", ("portfolio", "model", "scenario"))
-HINDSIGHT = Table("regimes_hindsight", ("symbol", "model", "date"))
+HINDSIGHT = Table("store.hindsight", ("symbol", "model", "dates"))
 TRANSITIONS = Table("transitions", ("symbol", "model", "from_state", "to_state"))
 
 TABLES = (REGIMES, FORECASTS, RISK, CONTRIBUTIONS, PORTFOLIO_REGIMES)
@@ -130,7 +130,7 @@ def write(
         with staged_records(con, fits):
             con.execute("INSERT INTO fits BY NAME FROM staged ANTI JOIN fits USING (fit_id)")
     for table, new in rows.items():
-        append(con, table.name, new)
+        append(con, table.name, new, tidy_order(new.column_names) if table.archive else ())
 
 
 def _remove(con: Connection, spans: Sequence[Span], run_id: int) -> None:

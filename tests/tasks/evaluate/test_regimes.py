@@ -27,8 +27,8 @@ def verdicts(con, model):
 def test_regime_scores_stand_beside_the_plain_hmm(con, bars):
     for model, ranks in (("hmm", SLOW), ("plain_hmm", FAST)):
         add_regimes(con, bars, model, ranks)
-        hindsight = bars[["symbol", "date"]].assign(model=model, regime="", rank=np.roll(ranks, -1))
-        append(con, "regimes_hindsight", hindsight[100:])
+        hindsight = bars[["symbol"]].assign(model=model, regime="", rank=np.roll(ranks, -1))
+        append(con, "store.hindsight", hindsight.assign(dates=[[day] for day in bars["date"].dt.date])[100:])
     evaluate(con)
     found = metrics(con, "hmm", horizon=0)
     for column, ranks, switches in (("value", SLOW, 6), ("baseline_value", FAST, 139)):
