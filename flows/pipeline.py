@@ -4,6 +4,7 @@ import os
 import shlex
 from collections.abc import Callable, Sequence
 from datetime import date, datetime, timedelta
+from functools import partial
 from typing import Any
 
 from prefect import flow, task
@@ -20,7 +21,7 @@ from flows.notifications.heartbeat import beat
 from flows.session import Session, session
 from models.protocol import Refit
 from tasks.engine.requests import Backfill, Nightly, Request
-from tasks.processes import die_with
+from tasks.processes import collect_garbage_seldom, die_with
 from tasks.runs import Run, last_states
 from warehouse.errors import describe
 from warehouse.home import Home, check_platform
@@ -54,12 +55,14 @@ def nightly(
 
     def work(s: Session) -> None:
         steps.track(s, named, Picked(portfolios or (), with_market=True), fetch, reload)
+        request = Nightly(s.settings.history_years)
         if fetch:
-            _task(steps.fetch, s, reload=reload)
+            _task(steps.fetch, s, reload=reload, meanwhile=partial(_task, steps.fit_arrived, s, request))
             _for_portfolios(portfolio_steps.fetch_rates, s)
+        steps.start_workers(s)
         _task(steps.encode, s)
         _task(steps.check_freshness, s)
-        _fit(s, Nightly(s.settings.history_years))
+        _fit(s, request)
         for step in (*steps.TO_PUBLISH, steps.report):
             _task(step, s)
         _end_night(s)
@@ -146,6 +149,7 @@ def _run(command: str, arguments: list[str], work: Callable[[Session], None]) ->
     home = Home.find()
     if runner := os.environ.get(RUNNER_PID):
         die_with(int(runner))
+        collect_garbage_seldom()
 
     def once() -> Run:
         with session(home, command, shlex.join(arguments)) as s:

@@ -1,18 +1,22 @@
 """The steps that the flows and commands are made of, each on an open session. None of them knows Prefect."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextvars import ContextVar
 from datetime import date
+from functools import partial
 
 import loky
 
 from flows.session import Session
 from tasks.engine import catalog
-from tasks.engine.fill import fill
-from tasks.engine.pool import Pool
+from tasks.engine.fill import Filled, fill
+from tasks.engine.plan import FITS_A_BATCH
+from tasks.engine.pool import FEW_ITEMS, Pool
 from tasks.engine.requests import Nightly, Request
 from tasks.engine.stages import Work
+from tasks.engine.user_models import is_users
+from tasks.engine.warming import warm_up
 from tasks.portfolios import market
 from tasks.progress import Progress, silent
 from tasks.runs import close_row
@@ -27,6 +31,8 @@ log = logging.getLogger("regimes")
 
 # Flow parameters travel to the Prefect server, so the command line hands over its progress bars here.
 progress: ContextVar[Progress] = ContextVar("progress", default=silent)
+
+Meanwhile = Callable[[Sequence[str]], None]
 
 _MOST_WORKERS = 8  # by default; each holds about 300 MB
 
@@ -44,11 +50,15 @@ def register_models(s: Session) -> None:
 
 
 def fetch(
-    s: Session, models: Sequence[str] = (), unless_they_reach: date | None = None, reload: bool = False
+    s: Session,
+    models: Sequence[str] = (),
+    unless_they_reach: date | None = None,
+    reload: bool = False,
+    meanwhile: Meanwhile | None = None,
 ) -> None:
     """Fetch the run's symbols and series, and those that the `models`, or else all, read."""
     covariates = _covariates(s, models)
-    fetch_symbols(s, [*s.run.symbols, *s.run.series], covariates, unless_they_reach, reload)
+    fetch_symbols(s, [*s.run.symbols, *s.run.series], covariates, unless_they_reach, reload, meanwhile)
     for name in symbol_list.fetched_by_source(s.con, covariates).get("yahoo", ()):
         if name.isalnum() and symbol_list.without_prices(s.con, [name]):
             log.info("Yahoo gave no %s. If it is FRED's: regimes add %s --source fred", name, name)
@@ -60,6 +70,7 @@ def fetch_symbols(
     others: Sequence[str],
     unless_they_reach: date | None,
     reload: bool = False,
+    meanwhile: Meanwhile | None = None,
 ) -> None:
     """The `others` are only read, so they come first and are not tracked."""
     symbol_list.add(s.con, others, track=False)
@@ -77,9 +88,27 @@ def fetch_symbols(
         first=others,
         reload=own if reload else (),
         progress=progress.get(),
+        meanwhile=meanwhile,
     )
     s.run.bars_written += fetched.bars_written
     s.run.failed |= fetched.failed
+
+
+def fit_arrived(s: Session, request: Request, symbols: Sequence[str]) -> None:
+    """Fit some of the run's symbols while the rest are still being fetched."""
+    from tasks.prices.encode import encode_pending
+
+    encode_pending(s.con, s.run.run_id)
+    work = Work(s.settings.enabled_models, [symbol for symbol in symbols if symbol in s.run.symbols])
+    _count(s, fill(s.con, work, request, s.run.run_id, _pool(s)))
+
+
+def start_workers(s: Session) -> None:
+    """Where there will be much to fit, they start while the prices are checked."""
+    models = [model for model in s.settings.enabled_models.values() if not is_users(model)]
+    changed = work_queue.waiting(s.con, "fill").keys() & set(s.run.symbols)
+    if len(changed) * len(models) > 2 * FEW_ITEMS * FITS_A_BATCH:
+        _pool(s).start(partial(warm_up, models))
 
 
 def encode(s: Session) -> None:
@@ -101,10 +130,19 @@ def fit(s: Session, request: Request, models: Sequence[str] = ()) -> None:
         in_run = s.run.symbols if isinstance(request, Nightly) else None
         if not market.keep_up(s.con, in_run):
             s.run.portfolios = [name for name in s.run.portfolios if name != MARKET]
-    pool = Pool(s.settings.workers or min(loky.cpu_count(), _MOST_WORKERS), s.settings.dask_address)
     work = Work(s.settings.enabled_models, s.run.symbols, s.run.portfolios, models)
-    filled = fill(s.con, work, request, s.run.run_id, pool, progress.get())
-    s.run.fits, s.run.rows_written = filled.fits, filled.rows
+    filled = fill(s.con, work, request, s.run.run_id, _pool(s), progress.get())
+    _count(s, filled)
+
+
+def _pool(s: Session) -> Pool:
+    asked = s.settings.workers
+    return Pool(asked or min(loky.cpu_count(), _MOST_WORKERS), s.settings.dask_address, sparing=not asked)
+
+
+def _count(s: Session, filled: Filled) -> None:
+    s.run.fits += filled.fits
+    s.run.rows_written += filled.rows
     s.run.failed = filled.failed | s.run.failed
 
 

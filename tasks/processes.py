@@ -1,14 +1,21 @@
-"""Keeping child processes from outliving their parent."""
+"""What each of our processes does as it starts."""
 
+import atexit
+import gc
 import os
 import threading
 import time
 
-import psutil
+
+def collect_garbage_seldom() -> None:
+    """At Python's usual pace, searching the libraries' own objects for garbage takes a quarter of a start."""
+    gc.set_threshold(200_000, 20)
+    atexit.register(gc.freeze)
 
 
 def die_with(parent: int) -> None:
     """End this process soon after `parent` ends, even if that is killed outright."""
+    import psutil
 
     def watch() -> None:
         try:

@@ -6,6 +6,8 @@ takes several times as long as computing the blocks' checksums here.
 
 import errno
 import struct
+from collections.abc import Iterator
+from io import BufferedReader
 from pathlib import Path
 
 import duckdb
@@ -64,21 +66,23 @@ def log_of(database: Path) -> Path:
 def _bad_blocks(database: Path) -> set[int] | None:
     """The blocks that are missing or do not match their checksums; None if a header does not."""
     with database.open("rb") as file:
-        headers = [file.read(_HEADER) for _ in range(3)]
-        if not all(_is_whole(header, _HEADER) for header in headers):
+        if any(_damaged_among(file, 3, _HEADER)):
             return None
-        _, count, size = max(map(_LAYOUT.unpack_from, headers[1:]))
-        return {block for block in range(count) if not _is_whole(file.read(size), size)}
+        file.seek(_HEADER)
+        _, count, size = max(_LAYOUT.unpack_from(file.read(_HEADER)) for _ in range(2))
+        return {block for block, damaged in enumerate(_damaged_among(file, count, size)) if damaged}
 
 
-def _is_whole(block: bytes, size: int) -> bool:
+def _damaged_among(file: BufferedReader, count: int, size: int) -> Iterator[bool]:
     """A block's first word is the checksum of the others, as DuckDB's storage format defines it."""
     import numpy as np
 
-    if len(block) < size:
-        return False
-    words = np.frombuffer(block, "<u8")
-    return bool(words[0] == np.bitwise_xor.reduce(words[1:] * np.uint64(0xBF58476D1CE4E5B9), initial=5381))
+    block = np.empty(size // 8, "<u8")  # one for all, since fresh memory costs ten times what the sums do
+    words = block[1:]
+    for _ in range(count):
+        is_short = file.readinto(block.data) < size
+        words *= np.uint64(0xBF58476D1CE4E5B9)
+        yield is_short or block[0] != np.bitwise_xor.reduce(words, initial=5381)
 
 
 def _blocks_in_use(con: Connection) -> set[int]:

@@ -4,12 +4,14 @@ import logging
 import os
 import sys
 
+from tasks.processes import collect_garbage_seldom
 from warehouse.errors import InputError, describe
 
 DONE, FAILED, WRONG_INPUT, SOME_FAILED = 0, 1, 2, 3
 
 
 def main() -> None:
+    collect_garbage_seldom()
     from flows.cli.app import app, options
     from flows.cli.encoding import tolerate_any_text
 

@@ -31,6 +31,7 @@ from models.protocol import Refit
 from tasks.engine.fill import dry_run
 from tasks.engine.requests import Backfill
 from tasks.engine.stages import Work
+from tasks.engine.warming import warm_up
 from tasks.runs import Run
 from warehouse.errors import InputError
 from warehouse.home import Home
@@ -158,6 +159,7 @@ def _run_flow(home: Home, command: str, **parameters: Any) -> Run:
         show("Starting Prefect", 0, 0)
         from flows.pipeline import backfill, nightly
 
+        warm_up(load_settings(home).enabled_models.values(), until=lambda: not server.is_starting)
         server.wait()
         steps.progress.set(show)
         try:

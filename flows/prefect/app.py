@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, NoReturn
 from filelock import FileLock
 
 from flows.prefect.database import copy_blocks, database_file, is_damage, is_damaged
-from tasks.processes import die_with
+from tasks.processes import collect_garbage_seldom, die_with
 from warehouse.home import Home
 
 if TYPE_CHECKING:
@@ -25,6 +25,7 @@ DAMAGED = 65
 
 def main(parent: str, descriptor: str, kind: str, rescued: str) -> None:
     die_with(int(parent))
+    collect_garbage_seldom()
     database = database_file(Home.find())
     if is_damaged(database):
         _give_up()
@@ -36,7 +37,7 @@ async def _serve(listener: socket.socket, temporary: bool, database: Path, rescu
     from prefect.server.api.server import create_app
     from starlette.middleware.trustedhost import TrustedHostMiddleware
 
-    app = _watched(create_app(ephemeral=temporary, final=True), database)
+    app = _watched(create_app(ephemeral=temporary), database)
     # Any other name is a web page that has pointed its own domain at this machine.
     app = TrustedHostMiddleware(app, ["127.0.0.1", "localhost", "[::1]"], www_redirect=False)
     with FileLock(database.with_suffix(".lock")):  # a second server would take half a migration for damage

@@ -62,6 +62,10 @@ class ServerProcess:
             raise RunError(self._failure)
 
     @property
+    def is_starting(self) -> bool:
+        return not self._settled.is_set()
+
+    @property
     def is_up(self) -> bool:
         return self._settled.is_set() and not self._failure
 

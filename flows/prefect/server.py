@@ -31,6 +31,10 @@ class Server:
     home: Home
     process: ServerProcess | None = None
 
+    @property
+    def is_starting(self) -> bool:
+        return self.process is not None and self.process.is_starting
+
     def wait(self) -> None:
         """Return once it answers. Import Prefect first: that overlaps with the server's start."""
         if self.process:

@@ -43,4 +43,6 @@ class TableBuilder:
 
 
 def _as_lists(column: np.ndarray | Lists) -> Lists:
-    return column if isinstance(column, Lists) else Lists(column.ravel(), np.full(len(column), column[0].size))
+    return (
+        column if isinstance(column, Lists) else Lists(column.ravel(), np.full(len(column), column[0].size))
+    )

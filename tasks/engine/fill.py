@@ -39,7 +39,7 @@ def fill(
     con: Connection, work: Work, request: Request, run_id: int, pool: Pool, progress: Progress = silent
 ) -> Filled:
     """Fit and write, a few seconds' work to a transaction, so that a killed run keeps what it did."""
-    extents = record.extents(con)
+    extents = record.extents(con, None if work.portfolios else work.symbols)
     filled = Filled()
     for stage in stages(con, work, request):
         if isinstance(request, Nightly):

@@ -3,6 +3,7 @@
 import logging
 import os
 import signal
+import time
 from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor, Executor, Future
@@ -14,7 +15,7 @@ from typing import TypeVar
 import loky
 from threadpoolctl import threadpool_limits
 
-from tasks.processes import die_with
+from tasks.processes import collect_garbage_seldom, die_with
 from warehouse.errors import InputError, RunError
 
 log = logging.getLogger("regimes")
@@ -22,6 +23,9 @@ log = logging.getLogger("regimes")
 In = TypeVar("In")
 Out = TypeVar("Out")
 
+FEW_ITEMS = 12
+_WORTH_WORKERS_SECONDS = 5
+_IDLE_SECONDS = 120
 _RESTARTS = 2
 # Batches handed out ahead, per worker: enough to keep them busy while the writer writes.
 _AHEAD = 6
@@ -31,15 +35,26 @@ _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM
 
 @dataclass(frozen=True)
 class Pool:
+    """A `sparing` pool does small jobs in this process, which is quicker than starting workers."""
+
     workers: int = 1
     dask_address: str | None = None
+    sparing: bool = False
+
+    def start(self, warm_up: Callable[[], None]) -> None:
+        """Start the local workers now, and have them `warm_up` while this process prepares their work."""
+        if self.workers > 1 and not self.dask_address:
+            for _ in range(self.workers):
+                _executor(self.workers).submit(warm_up)
 
     def map(self, function: Callable[[In], Out], items: Iterator[In]) -> Iterator[tuple[In, Out]]:
         """Yield each item with its result, in order, holding only a few at a time."""
-        head = list(islice(items, self.workers))
-        items = chain(head, items)
-        if len(head) > 1 or (head and self.dask_address):
-            yield from self._spread(function, items, len(head))
+        head = deque(islice(items, max(self.workers, FEW_ITEMS)))
+        if self.sparing and len(head) < FEW_ITEMS and not self.dask_address:
+            yield from _while_quick(function, head)
+        workers, items = min(self.workers, len(head)), chain(_drain(head), items)
+        if workers > 1 or (head and self.dask_address):
+            yield from self._spread(function, items, workers)
         elif head:
             with threadpool_limits(1):
                 yield from ((item, function(item)) for item in items)
@@ -67,11 +82,37 @@ class Pool:
         raise RunError("workers keep dying, perhaps for lack of memory; lower `workers` and run again")
 
 
+def _while_quick(function: Callable[[In], Out], items: deque[In]) -> Iterator[tuple[In, Out]]:
+    """Do the `items` here, but leave the rest once they look worth the start of workers."""
+    with threadpool_limits(1):
+        for done, item in enumerate(_drain(items)):
+            started = time.monotonic()
+            result = function(item)
+            left = (time.monotonic() - started) * len(items)
+            yield item, result
+            if done and left > _WORTH_WORKERS_SECONDS:  # the first also loads libraries
+                return
+
+
+def _drain(items: deque[In]) -> Iterator[In]:
+    while items:
+        yield items.popleft()
+
+
+def _executor(workers: int) -> loky.ProcessPoolExecutor:
+    """The one that `Pool.start` started, or else a new one."""
+    return loky.get_reusable_executor(
+        workers,
+        timeout=_IDLE_SECONDS,
+        initializer=_start_worker,
+        initargs=(os.getpid(),),
+        env=_ONE_THREAD | {"PYTHONSAFEPATH": "1"},
+    )
+
+
 @contextmanager
 def _local(workers: int) -> Iterator[tuple[Executor, int]]:
-    executor = loky.ProcessPoolExecutor(
-        workers, initializer=_start_worker, initargs=(os.getpid(),), env=_ONE_THREAD | {"PYTHONSAFEPATH": "1"}
-    )
+    executor = _executor(workers)
     try:
         yield executor, workers
     finally:
@@ -81,6 +122,7 @@ def _local(workers: int) -> Iterator[tuple[Executor, int]]:
 def _start_worker(parent: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
     die_with(parent)
+    collect_garbage_seldom()
 
 
 @contextmanager

@@ -1,6 +1,7 @@
 """Bringing prices and series up to date, and keeping each batch as it comes."""
 
-from collections.abc import Collection, Mapping, Sequence
+import time
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
 from itertools import islice
@@ -31,6 +32,7 @@ LABEL = "Fetching"
 FAILED = "fetch_failed"
 # Replies written in one transaction, which is the most that a kill can lose.
 BATCH = 50
+_SLOW_SECONDS = 2
 
 
 @dataclass
@@ -51,6 +53,7 @@ def fetch_prices(
     first: Collection[str] = (),
     reload: Collection[str] = (),
     progress: Progress = silent,
+    meanwhile: Callable[[Sequence[str]], None] | None = None,
 ) -> Fetched:
     """Fetch those of the symbols that have a source.
 
@@ -62,13 +65,17 @@ def fetch_prices(
         Symbols that others depend on.
     reload
         Symbols whose whole history is taken as the source has it, whatever is stored.
+    meanwhile
+        Work to do on a batch of stored symbols while a slow source is asked for the rest. It waits for the `first`.
     """
     fetched = Fetched()
     by_source = symbols.fetched_by_source(con, names)
     only_yahoo = {*by_source, *symbols.fetched_by_source(con, symbols.tracked(con))} == {"yahoo"}
-    for name, own in by_source.items():
+    awaited = {symbol for own in by_source.values() for symbol in own if symbol in first}
+    for name, own in sorted(by_source.items(), key=lambda source: len(source[1])):
         source_type, keeper_type = SOURCES[name]
         keeper = keeper_type(con, own, first, reload)
+        awaited -= set(own) - set(keeper.starts)
         if not (total := len(keeper.starts)):
             continue
         pacer = Pacer(getattr(settings, name))
@@ -77,7 +84,7 @@ def fetch_prices(
         progress(LABEL, done, total)
         with closing(download_all(source, pacer, keeper)) as outcomes:
             while done < total:
-                batch = {}
+                batch, began = {}, time.monotonic()
                 for symbol, outcome in islice(outcomes, BATCH):
                     if (
                         only_yahoo
@@ -88,9 +95,14 @@ def fetch_prices(
                     batch[symbol] = outcome
                     done += 1
                     progress(LABEL, done, total)
+                # If replies have piled up, storing them comes first.
+                is_slow = done < total and time.monotonic() - began > _SLOW_SECONDS
                 written, failed = _write(con, source.title, keeper, batch, run_id)
                 fetched.bars_written += written
                 fetched.failed |= failed
+                awaited -= batch.keys()
+                if meanwhile and is_slow and not awaited:
+                    meanwhile(sorted(batch))
     fetched.failed = dict(sorted(fetched.failed.items()))
     return fetched
 

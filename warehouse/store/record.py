@@ -71,9 +71,12 @@ class Extent:
     kept_up: bool
 
 
-def extents(con: Connection) -> dict[tuple[str, str], Extent]:
+def extents(con: Connection, scopes: Sequence[str] | None = None) -> dict[tuple[str, str], Extent]:
+    """By scope and model, for all scopes unless some are named."""
     rows = con.execute(
-        f"SELECT symbol, model, min(date), max(date), bool_or(origin <> 'replay') FROM {ROWS} GROUP BY ALL"
+        f"""SELECT symbol, model, min(date), max(date), bool_or(origin <> 'replay') FROM {ROWS}
+        {"" if scopes is None else "WHERE symbol IN ?::VARCHAR[]"} GROUP BY ALL""",
+        [] if scopes is None else [list(scopes)],
     ).fetchall()
     return {(scope, model): Extent(*extent) for scope, model, *extent in rows}
 

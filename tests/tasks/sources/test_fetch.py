@@ -6,6 +6,7 @@ import pytest
 from curl_cffi.requests import Session
 
 from tasks.sources import downloads
+from tasks.sources import fetch as fetch_module
 from tasks.sources.fetch import Fetched, fetch_prices
 from tasks.sources.settings import Sources
 from tests.data import sample_prices
@@ -90,3 +91,28 @@ def test_a_mirror_gets_every_request(con, yahoo, fetch, monkeypatch):
     assert fetch("AAA", settings={"url": mirror}) == Fetched(300)
     assert f"{mirror}/v8/finance/chart/AAA" in asked
     assert all(url.startswith(f"{mirror}/") for url in asked)
+
+
+def test_stored_symbols_are_handed_over_while_a_slow_source_is_asked_for_the_rest(
+    con, yahoo, fetch, monkeypatch
+):
+    monkeypatch.setattr(fetch_module, "BATCH", 2)
+    names = ["A", "B", "C", "D", "E", "F", "G"]
+    for name in names:
+        yahoo.list(name, PRICES[:30])
+    handed = []
+
+    def meanwhile(symbols):
+        stored = {name for (name,) in con.execute("SELECT symbol FROM prices").fetchall()}
+        assert {*symbols, *first} <= stored
+        handed.append(symbols)
+
+    first = names[-3:]
+    monkeypatch.setattr(fetch_module, "_SLOW_SECONDS", 0)
+    monkeypatch.setattr(downloads, "THREADS", 1)
+    fetch(*names, first=first, meanwhile=meanwhile)
+    assert handed == [["A", "G"], ["B", "C"]]
+
+    monkeypatch.setattr(fetch_module, "_SLOW_SECONDS", 60)
+    fetch(*names, reload=names, meanwhile=meanwhile)
+    assert len(handed) == 2
