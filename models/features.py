@@ -18,31 +18,61 @@ def exponential_average(values: Floats, half_life: float) -> Floats:
     """
     from models.averaging import averages
 
-    columns = np.asarray(values[:, None] if values.ndim == 1 else values, float)
+    # One memory layout, so that the loop is compiled and loaded once.
+    columns = np.require(values[:, None] if values.ndim == 1 else values, float, ["C", "W"])
     return averages(columns, float(half_life)).reshape(values.shape)
 
 
+def trailing_sum(values: Floats | Bools, window: int) -> Floats:
+    """Sum of the last `window` of (T,) `values`, today's included, or of as many as there are."""
+    return _over_windows(np.add, np.asarray(values, float), window)
+
+
+def trailing_max(values: Floats, window: int) -> Floats:
+    """The largest value in each window of `trailing_sum`."""
+    return _over_windows(np.maximum, values, window)
+
+
+def _over_windows(combine: np.ufunc, values: Floats, window: int) -> Floats:
+    """Windows grow by doubling. Unlike a running total, none keeps the rounding error of what has left it."""
+    result, covered = values.copy(), 1
+    for binary_digit in f"{window:b}"[1:]:
+        result[covered:] = combine(result[covered:], result[:-covered])
+        covered *= 2
+        if binary_digit == "1":
+            result[covered:] = combine(result[covered:], values[:-covered])
+            covered += 1
+    return result
+
+
 def trailing_mean(values: Floats, window: int) -> Floats:
-    """Mean of the last `window` of (T,) `values`, today's included, or of as many as there are.
+    """Mean over the windows of `trailing_sum`. NaNs are left out, and a window of nothing else gives NaN."""
+    known = np.isfinite(values)
+    counts = trailing_sum(known, window)
+    return trailing_sum(np.where(known, values, 0), window) / np.where(counts > 0, counts, np.nan)
 
-    NaNs are left out, and a window of nothing else gives NaN.
+
+def trailing_std(returns: Floats, window: int) -> Floats:
+    """Sample standard deviation over the windows of `trailing_mean`; NaN with fewer than two values.
+
+    It comes from sums of squares, which would lose digits on values that lie far from 0, as prices do.
     """
-    import pandas as pd
+    known = np.isfinite(returns)
+    returns, counts = np.where(known, returns, 0), trailing_sum(known, window)
+    counts[counts < 2] = np.nan
+    squares = trailing_sum(returns**2, window) - trailing_sum(returns, window) ** 2 / counts
+    return np.sqrt(np.maximum(squares, 0) / (counts - 1))
 
-    return pd.Series(values).rolling(window, min_periods=1).mean().to_numpy(copy=True)
 
-
-def trailing_std(values: Floats, window: int) -> Floats:
-    """Sample standard deviation over the windows of `trailing_mean`; NaN with fewer than two values."""
-    import pandas as pd
-
-    return pd.Series(values).rolling(window, min_periods=2).std().to_numpy(copy=True)
+def filled(values: Floats, fill: float = 0.0) -> Floats:
+    """With `fill` for each NaN. NumPy's `nan_to_num` takes several times as long."""
+    return np.where(np.isnan(values), fill, values)
 
 
 def high_low_range(bars: Bars) -> Floats:
     """log(high / low), (T,). NaN where a bar has none, or where its high is not above its low."""
     has_range = (bars.low > 0) & (bars.high > bars.low)
-    return np.log(np.divide(bars.high, bars.low, out=np.full(len(bars), np.nan), where=has_range))
+    return np.log(bars.high / np.where(has_range, bars.low, np.nan))
 
 
 def daily_range(bars: Bars) -> Floats:

@@ -16,7 +16,8 @@ _PRIOR_DOF, _PRIOR_OUTCOMES = 5, 10
 
 def chance_of_gain(quantiles: Floats) -> Floats:
     """(n,): the chance of a positive return, read off (n, 7) `quantiles`."""
-    return np.array([1 - np.interp(0, row, QUANTILES) for row in quantiles])
+    levels = np.array(QUANTILES)  # or each row would convert them again
+    return 1 - np.array([np.interp(0, row, levels) for row in quantiles])
 
 
 def at_least_normal(offsets: Floats, sd: Floats | float) -> Floats:

@@ -76,9 +76,9 @@ class RandomForest(_Ensemble):
     max_samples: RowShare = 0.3
 
     def estimator(self) -> BaseEstimator:
-        from sklearn.ensemble import RandomForestRegressor
+        from models.regressors.lean import LeanRandomForestRegressor
 
-        return RandomForestRegressor(**self._arguments())
+        return LeanRandomForestRegressor(**self._arguments())
 
 
 class ExtraTrees(_Ensemble):
@@ -132,9 +132,9 @@ class ExtraTrees(_Ensemble):
     max_features: FeatureShare = 0.2
 
     def estimator(self) -> BaseEstimator:
-        from sklearn.ensemble import ExtraTreesRegressor
+        from models.regressors.lean import LeanExtraTreesRegressor
 
-        return ExtraTreesRegressor(**self._arguments())
+        return LeanExtraTreesRegressor(**self._arguments())
 
 
 class GradientBoosting(_Ensemble):
@@ -196,6 +196,6 @@ class GradientBoosting(_Ensemble):
     )
 
     def estimator(self) -> BaseEstimator:
-        from sklearn.ensemble import GradientBoostingRegressor
+        from models.regressors.lean import LeanGradientBoostingRegressor
 
-        return GradientBoostingRegressor(**self._arguments())
+        return LeanGradientBoostingRegressor(**self._arguments())

@@ -57,7 +57,8 @@ class ZScores:
     def fit(cls, values: Floats) -> ZScores:
         """Learn from (n, K) `values`. A column that is unknown or never changes gets a spread of NaN."""
         mean = _mean_of_known(values)
-        spread = np.sqrt(_mean_of_known((values - mean) ** 2))
+        squares = values - mean
+        spread = np.sqrt(_mean_of_known(np.square(squares, out=squares)))
         return cls(mean, np.where(spread > _NO_SPREAD * np.maximum(np.abs(mean), 1), spread, np.nan))
 
     def score(self, values: Floats) -> Floats:
@@ -72,5 +73,10 @@ class ZScores:
 
 def _mean_of_known(values: Floats) -> Floats:
     """Column means that leave out NaNs, and are 0 where there is nothing else."""
-    known = ~np.isnan(values)
-    return values.sum(axis=0, where=known) / np.maximum(known.sum(axis=0), 1)
+    means = values.mean(axis=0)
+    # Leaving values out is slow, and most columns need none of it.
+    if (has_gaps := np.isnan(means)).any():
+        columns = values[:, has_gaps]
+        known = ~np.isnan(columns)
+        means[has_gaps] = columns.sum(axis=0, where=known) / np.maximum(known.sum(axis=0), 1)
+    return means

@@ -38,7 +38,7 @@ class _ArrayRegressor(RegressorMixin, BaseEstimator):
         ndarray of shape (n,)
         """
         check_is_fitted(self)
-        clean = _is_clean(_as_array(X), ndim=2)
+        clean = is_clean(_as_array(X), ndim=2)
         factors = _for_kernels(validate_data(self, X, reset=False, skip_check_array=clean))
         # scikit-learn's estimator checks demand that another order is refused, not aligned.
         if self._columns and (given := column_names(X)) and given != self._columns:
@@ -71,7 +71,7 @@ class _ArrayRegressor(RegressorMixin, BaseEstimator):
         require_same_rows(X=X, y=y)
         self._columns = column_names(X)
         factors, targets = _as_array(X), _as_array(y)
-        if _is_clean(factors, ndim=2) and _is_clean(targets, ndim=1) and len(factors) == len(targets):
+        if is_clean(factors, ndim=2) and is_clean(targets, ndim=1) and len(factors) == len(targets):
             validate_data(self, X, y, skip_check_array=True)
         else:
             factors, targets = validate_data(self, X, y, y_numeric=True)
@@ -258,11 +258,11 @@ def _as_array(data: ArrayLike) -> np.ndarray:
     return np.asarray(getattr(data, "values", data))
 
 
-def _is_clean(array: np.ndarray, ndim: int) -> bool:
+def is_clean(array: object, ndim: int) -> bool:
     """Whether scikit-learn's checks can be skipped. On a few hundred rows they take longer than the fit."""
-    return (
-        array.dtype.kind in "fi" and array.ndim == ndim and array.size > 0 and bool(np.isfinite(array).all())
-    )
+    if type(array) is not np.ndarray or array.dtype.kind not in "fi":
+        return False
+    return array.ndim == ndim and array.size > 0 and bool(np.isfinite(array).all())
 
 
 def _for_kernels(values: ArrayLike) -> Floats:

@@ -4,12 +4,13 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from models.arrays import Bools, Floats, Ints
 from models.bars import Bars
 from models.distributions.quantiles import at_least_normal, chance_of_gain
 from models.distributions.shortfall import with_shortfall
-from models.features import high_low_range, moved, trailing_mean
+from models.features import filled, high_low_range, moved, trailing_sum, yesterday
 from models.outputs import QUANTILES
 from models.protocol import Fit, Forecasts, Hindsight, Regimes, Rows, Summary, TransitionTable
 from models.regimes.tables import surely_volatile
@@ -27,10 +28,10 @@ LEAST_WIDENING = 2
 
 def extreme_days(bars: Bars, least: float = EXTREME_MOVE) -> Bools:
     """(T,): days whose close moved by `least` and far beyond the usual, or undid such a move at once."""
-    returns = np.nan_to_num(bars.returns)
-    extreme = np.abs(returns) >= least
+    extreme = np.abs(bars.returns) >= least
     if extreme.any():
-        extreme &= np.abs(returns) > FAR_BEYOND * _usual_moves(bars)
+        returns = filled(bars.returns)
+        extreme[extreme] = np.abs(returns[extreme]) > FAR_BEYOND * _usual_moves(bars, np.flatnonzero(extreme))
         # The day's own trading can leave the way back from a bad tick just short of `least`.
         extreme[1:] |= extreme[:-1] & (np.abs(returns[1:] + returns[:-1]) < np.abs(returns[:-1]) / 4)
     return extreme
@@ -38,17 +39,22 @@ def extreme_days(bars: Bars, least: float = EXTREME_MOVE) -> Bools:
 
 def tamed(bars: Bars, least: float = EXTREME_MOVE) -> Bars:
     """The bars with each extreme move cut down, and later prices rescaled so that their returns stand."""
-    extreme = extreme_days(bars, least)
+    return _cut_down(bars, extreme_days(bars, least))
+
+
+def _cut_down(bars: Bars, extreme: Bools) -> Bars:
     if not extreme.any():
         return bars
-    largest = READ_AS * _usual_moves(bars)
+    days = np.flatnonzero(extreme)
     # Among the first bars, a tick would otherwise make its own way back look usual.
-    largest = np.where(np.roll(extreme, 1), np.roll(largest, 1), largest)
-    excess = np.where(extreme, bars.returns - np.clip(bars.returns, -largest, largest), 0)
+    largest = READ_AS * _usual_moves(bars, days - extreme[days - 1])
+    excess = np.zeros(len(bars))
+    excess[days] = bars.returns[days] - np.clip(bars.returns[days], -largest, largest)
     factor = np.exp(-excess.cumsum())
     close = bars.close * factor
     # The rest of such a bar is as doubtful as its close, so it runs from one close to the next.
-    before = np.where(trailing_mean(high_low_range(bars), USUAL_MOVES) > 0, np.roll(close, 1), np.nan)
+    has_ranges = trailing_sum(high_low_range(bars) > 0, USUAL_MOVES) > 0
+    before = np.where(has_ranges, yesterday(close), np.nan)
     return replace(
         bars,
         open=np.where(extreme, before, bars.open * factor),
@@ -59,13 +65,15 @@ def tamed(bars: Bars, least: float = EXTREME_MOVE) -> Bars:
     )
 
 
-def _usual_moves(bars: Bars) -> Floats:
-    """(T,): the usual size of a move as known the day before; 0 until there has been one."""
-    import pandas as pd
-
-    moves = moved(bars)
-    medians = pd.Series(np.abs(bars.returns[moves])).rolling(USUAL_MOVES, min_periods=1).median()
-    return np.concatenate(([0.0], medians))[moves.cumsum() - moves]
+def _usual_moves(bars: Bars, days: Ints) -> Floats:
+    """The usual size of a move as known the day before each of `days`; 0 until there has been one."""
+    moves = np.flatnonzero(moved(bars))
+    earlier = np.searchsorted(moves, days)
+    # The NaNs that fill the first windows are sorted to their ends.
+    sizes = np.concatenate((np.full(USUAL_MOVES, np.nan), np.abs(bars.returns[moves])))
+    windows = np.sort(sliding_window_view(sizes, USUAL_MOVES)[earlier])
+    rows, counts = np.arange(len(days)), np.minimum(earlier, USUAL_MOVES)
+    return filled((windows[rows, (counts - 1) // 2] + windows[rows, counts // 2]) / 2)
 
 
 @dataclass(frozen=True)
@@ -77,9 +85,9 @@ class TamedFit(Fit):
 
     def predict(self, bars: Bars, start: int) -> Rows:
         extreme = extreme_days(bars, self.least)
+        rows = self.fit.predict(_cut_down(bars, extreme), start)
         if not extreme.any():
-            return self.fit.predict(bars, start)
-        rows = self.fit.predict(tamed(bars, self.least), start)
+            return rows
         moves = np.where(extreme, np.abs(bars.returns), 0)[start:]
         return Rows(
             rows.regimes and self._volatile(rows.regimes, _aftermath(extreme)[start:]),
@@ -87,8 +95,8 @@ class TamedFit(Fit):
         )
 
     def hindsight(self, bars: Bars) -> Hindsight | None:
-        path = self.fit.hindsight(tamed(bars, self.least))
         extreme = extreme_days(bars, self.least)
+        path = self.fit.hindsight(_cut_down(bars, extreme))
         if path is None or not extreme.any():
             return path
         probability = None if path.probability is None else np.where(extreme, 1.0, path.probability)
@@ -115,7 +123,7 @@ class TamedFit(Fit):
 
 
 def _aftermath(extreme: Bools) -> Bools:
-    return trailing_mean(extreme.astype(float), VOLATILE_BARS) > 0
+    return trailing_sum(extreme, VOLATILE_BARS) > 0
 
 
 def _widened(forecasts: Forecasts, moves: Floats) -> Forecasts:
@@ -123,6 +131,8 @@ def _widened(forecasts: Forecasts, moves: Floats) -> Forecasts:
     volatility, quantiles, p_up = forecasts.volatility, forecasts.quantiles, forecasts.p_up
     assert volatility is not None and quantiles is not None and p_up is not None
     extreme = moves > 0
+    if not extreme.any():
+        return forecasts
     # The cap keeps the prices that the quantiles stand for readable after a thousandfold tick.
     wide = np.maximum(np.hypot(volatility, np.minimum(moves, 1) / 2), LEAST_WIDENING * volatility)
     # The model's own shape may be a spike at no change, which no stretching would widen.

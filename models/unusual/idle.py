@@ -10,7 +10,7 @@ import numpy as np
 
 from models.arrays import Bools, Ints
 from models.bars import Bars
-from models.features import days_unchanged, trailing_mean
+from models.features import days_unchanged, trailing_mean, trailing_sum
 from models.protocol import Fit, Forecasts, Hindsight, Regimes, Rows, Summary, TransitionTable
 
 HALT_BARS = 5
@@ -26,9 +26,8 @@ def unchanged(bars: Bars) -> Bools:
 def halted(bars: Bars) -> Bools:
     """(T,): unchanged closes from the fifth in a row, or among a quarter's bars that are mostly so."""
     waited = days_unchanged(bars)
-    lately = np.cumsum(np.minimum(waited, 1))
-    lately[_QUARTER:] -= lately[:-_QUARTER].copy()
-    return (waited >= HALT_BARS) | ((waited > 0) & (lately > _QUARTER / 2))
+    idle = waited > 0
+    return (waited >= HALT_BARS) | (idle & (trailing_sum(idle, _QUARTER) > _QUARTER / 2))
 
 
 @dataclass(frozen=True)
@@ -52,7 +51,7 @@ class SkippingFit(Fit):
         regimes = rows.regimes and _at(rows.regimes, days)
         if regimes and regimes.p_change is not None:
             # The fit looks five of its own days ahead, and only some of the next five sessions will be such.
-            active = 1 - trailing_mean(idle.astype(float), _QUARTER)[start:].clip(0, 1)
+            active = 1 - trailing_mean(idle.astype(float), _QUARTER)[start:]
             regimes = replace(regimes, p_change=regimes.p_change * active)
         return Rows(regimes, [_at(part, days) for part in rows.forecasts])
 
@@ -70,7 +69,7 @@ class SkippingFit(Fit):
 
 def _without(bars: Bars, idle: Bools) -> tuple[Bars, Ints]:
     """The other bars, and for each of the T the position among them of the latest one."""
-    return bars[~idle] if idle.any() else bars, np.cumsum(~idle) - 1
+    return (bars[~idle], np.cumsum(~idle) - 1) if idle.any() else (bars, np.arange(len(bars)))
 
 
 def _at(part: Part, days: Ints) -> Part:

@@ -47,7 +47,7 @@ def test_settings_reach_the_estimators_of_scikit_learn(bars, model, kind):
         "random_state": 7,
     }
     estimator = model(**settings).fit(bars).estimator
-    assert type(estimator) is kind
+    assert isinstance(estimator, kind)
     assert settings.items() <= estimator.get_params().items()
 
 
