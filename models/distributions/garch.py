@@ -1,6 +1,5 @@
-"""The strong baseline: arch's GJR-GARCH(1, 1) with a constant mean and Student-t errors."""
+"""The strong baseline: GJR-GARCH(1, 1) with a constant mean and Student-t errors."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,9 +15,6 @@ from models.protocol import Fit, Forecasts, Rows, Summary, UnsuitableData
 from models.unusual.fitting import fit_forecasts
 
 PARAMETERS = ("mu", "omega", "alpha", "gamma", "beta", "nu")
-# A typical stock's parameters for returns of unit size, and about two standard errors of each.
-TYPICAL = np.array([0.04, 0.025, 0.03, 0.08, 0.9, 5.0])
-STEP = np.array([0.015, 0.01, 0.015, 0.02, 0.015, 0.5])
 MIN_MOVES = 40
 _LEVELS = np.append(QUANTILES, TAIL_LEVELS)
 
@@ -39,23 +35,23 @@ class GarchFit(Fit):
     converged: bool
 
     def predict(self, bars: Bars, start: int) -> Rows:
+        from models.distributions.garch_likelihood import variances
         from models.distributions.garch_paths import summed_quantiles
 
         mu, omega, alpha, gamma, beta, _ = self.parameters
-        # A day's variance is settled by the days before it, so any value can stand in for tomorrow.
-        residuals = np.append(bars.returns[1:] / self.unit - mu, 0)
-        daily = [_variance_recursion(len(residuals), self.backcast)(self.parameters, residuals)[start:]]
+        daily = [variances(self.parameters, bars.returns[1:] / self.unit, self.backcast)[start:]]
         while len(daily) < max(self.horizons):
             daily.append(omega + (alpha + gamma / 2 + beta) * daily[-1])
-        simulated = summed_quantiles(self.parameters[1:5], self.residuals, daily[0], self.horizons, _LEVELS)
+        longer = [horizon for horizon in self.horizons if horizon > 1]
+        simulated = summed_quantiles(self.parameters[1:5], self.residuals, daily[0], longer, _LEVELS)
         forecasts = []
-        for horizon, shocks in zip(self.horizons, simulated, strict=True):
+        for horizon in self.horizons:
             volatility = np.maximum(self.unit * np.sqrt(sum(daily[:horizon])), MIN_VOLATILITY)
             expected = np.full(len(volatility), self.unit * mu * horizon)
             if horizon == 1:
                 forecasts.append(self._next_day(expected, volatility))
                 continue
-            quantiles, tail = np.hsplit(expected[:, None] + self.unit * shocks, [len(QUANTILES)])
+            quantiles, tail = np.hsplit(expected[:, None] + self.unit * simulated[horizon], [len(QUANTILES)])
             summed = Forecasts(horizon, expected, chance_of_gain(quantiles), volatility, quantiles)
             forecasts.append(with_shortfall(summed, tail))
         return Rows(forecasts=forecasts)
@@ -114,13 +110,13 @@ class Garch(DistributionModel):
        derivative securities. Journal of Futures Markets 19(5).
     """
 
-    version = 2
+    version = 3
 
     def fit(self, bars: Bars) -> Fit:
         return fit_forecasts(self._fit, bars, self.horizons)
 
     def _fit(self, bars: Bars) -> GarchFit:
-        from arch.univariate import GARCH
+        from models.distributions.garch_likelihood import first_variance, maximise_likelihood, variances
 
         returns = bars.returns[1:]
         if np.count_nonzero(returns) < MIN_MOVES:
@@ -128,57 +124,8 @@ class Garch(DistributionModel):
         # About the standard deviation, but not at the mercy of one crash.
         unit = float(1.4 * np.abs(returns).mean())
         scaled = returns / unit
-        backcast = float(GARCH().backcast(scaled - scaled.mean()))
-        parameters, log_likelihood, converged = _maximise_likelihood(scaled, backcast)
+        backcast = first_variance(scaled)
+        parameters, log_likelihood, converged = maximise_likelihood(scaled, backcast)
         log_likelihood -= len(returns) * float(np.log(unit))
-        residuals = scaled - parameters[0]
-        residuals /= np.sqrt(_variance_recursion(len(residuals), backcast)(parameters, residuals))
-        residuals.sort()
+        residuals = np.sort((scaled - parameters[0]) / np.sqrt(variances(parameters, scaled, backcast)[:-1]))
         return GarchFit(self.horizons, unit, parameters, backcast, residuals, log_likelihood, converged)
-
-
-def _variance_recursion(days: int, backcast: float) -> Callable[[Floats, Floats], Floats]:
-    """arch's recursion, from the parameters and (days,) residuals to each day's variance."""
-    from arch.univariate import GARCH
-
-    process = GARCH(o=1)
-    # arch's own bounds on the variance are read off the whole sample, which would look ahead.
-    bounds = np.tile([1e-8, 1e8], (days, 1))
-    return lambda parameters, residuals: process.compute_variance(
-        parameters[1:5], residuals, np.empty(days), backcast, bounds
-    )
-
-
-def _maximise_likelihood(returns: Floats, backcast: float) -> tuple[Floats, float, bool]:
-    """Search arch's likelihood under arch's constraints with arch's optimiser.
-
-    `ARCHModel.fit` does the same, but spends most of its time differentiating the linear constraints
-    numerically and recovering from parameters of very different sizes.
-    """
-    from arch.univariate import GARCH, StudentsT
-    from scipy.optimize import Bounds, minimize
-
-    process, errors = GARCH(o=1), StudentsT()
-    variances = _variance_recursion(len(returns), backcast)
-
-    def loss(steps: Floats) -> float:
-        parameters = TYPICAL + STEP * steps
-        residuals = returns - parameters[0]
-        return -float(errors.loglikelihood(parameters[5:], residuals, variances(parameters, residuals)))
-
-    limits = np.array([(-np.inf, np.inf), *process.bounds(returns), *errors.bounds(returns)])
-    weights, least = process.constraints()
-    weights = np.pad(weights, ((0, 0), (1, 1)))
-    best = minimize(
-        loss,
-        np.zeros(len(PARAMETERS)),
-        method="SLSQP",
-        bounds=Bounds(*(limits.T - TYPICAL) / STEP),
-        constraints={
-            "type": "ineq",
-            "fun": lambda steps: weights @ (TYPICAL + STEP * steps) - least,
-            "jac": lambda _: weights * STEP,
-        },
-        options={"ftol": 1e-4, "eps": 1e-6, "maxiter": 200},
-    )
-    return TYPICAL + STEP * best.x, -float(best.fun), bool(best.success)

@@ -13,8 +13,8 @@ PATHS = 10_000
 
 def summed_quantiles(
     process: Floats, residuals: Floats, variances: Floats, horizons: Sequence[int], levels: Floats
-) -> Floats:
-    """Quantiles of the shocks summed over each horizon, (horizons, n, levels).
+) -> dict[int, Floats]:
+    """For each horizon, the quantiles of the shocks summed over it, (n, levels).
 
     `process` is omega, alpha, gamma and beta; `residuals` are standardised and ascending; and `variances` (n,)
     are those of the first day. Paths start from whole powers of e, and a row lies between its two neighbours,
@@ -27,16 +27,16 @@ def summed_quantiles(
     sums = np.zeros((len(grid), PATHS))
     variance = np.exp(grid)[:, None].repeat(PATHS, axis=1)
     ranks = (levels * PATHS).astype(int)
-    found = {}
-    for day in range(max(horizons)):
-        _advance(sums, variance, shocks.take(_order(day)), *process)
-        if day + 1 in horizons:
-            found[day + 1] = np.sort(sums)[:, ranks]
-    on_grid = np.array([found[horizon] for horizon in horizons])
     at = np.searchsorted(grid, below)
     # Quantiles are close to linear in the first day's standard deviation.
     share = (np.expm1((logs - below) / 2) / np.expm1(0.5))[:, None]
-    return np.asarray((1 - share) * on_grid[:, at] + share * on_grid[:, at + 1])
+    found = {}
+    for day in range(max(horizons, default=0)):
+        _advance(sums, variance, shocks.take(_order(day)), *process)
+        if day + 1 in horizons:
+            on_grid = np.sort(sums)[:, ranks]
+            found[day + 1] = (1 - share) * on_grid[at] + share * on_grid[at + 1]
+    return found
 
 
 @cache
