@@ -10,7 +10,7 @@ from pydantic import Field
 
 from models.arrays import Bools, Floats, Ints
 from models.bars import Bars
-from models.chains.encodings import PriceColumn, bucket_widths, price_changes, return_buckets
+from models.chains.encodings import LOOKBACK, PriceColumn, bucket_widths, price_changes, return_buckets
 from models.distributions.shortfall import with_shortfall
 from models.outputs import QUANTILES
 from models.protocol import HORIZONS, Fit, Forecasts, Model, Rows, TransitionTable, UnsuitableData
@@ -120,6 +120,8 @@ class MarkovChainFit(Fit):
         from models.chains.sums import TooManySums, sum_distributions
 
         model = self.model
+        unread = max(start - LOOKBACK - model.order, 0)
+        bars, start = bars[unread:], start - unread
         if model.encoding == "price_change":
             prices = getattr(bars, model.column)
             quoted = np.where(np.isnan(prices), bars.close, prices) * bars.basis
@@ -167,6 +169,6 @@ class MarkovChainFit(Fit):
 def _quantiles(sums: Ints, probabilities: Floats) -> Floats:
     """`QUANTILES` of each row, (n, 7), with each sum's probability spread evenly over the unit around it."""
     cumulative = probabilities.cumsum(axis=1)
-    cells = np.array([np.searchsorted(row, QUANTILES) for row in cumulative])
+    cells = np.array([(cumulative >= level).argmax(axis=1) for level in QUANTILES]).T
     days = np.arange(len(cells))[:, None]
     return sums[cells] + 0.5 - (cumulative[days, cells] - QUANTILES) / probabilities[days, cells]

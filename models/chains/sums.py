@@ -37,7 +37,9 @@ def sum_distributions(
     # Moves that end alike share their phase and their future, which are then multiplied only once.
     ends, end = np.unique(table.target * table.base + table.moves.state, return_inverse=True)
     target, state = np.divmod(ends, table.base)
-    chances = csr_array((table.moves.probability, (table.source, end)))
+    # Moves are sorted by their source, which is the quickest form to make a sparse array from.
+    first_moves = np.searchsorted(table.source, np.arange(len(table.contexts) + 1))
+    chances = csr_array((table.moves.probability, end, first_moves), shape=(len(table.contexts), len(ends)))
     roots = np.exp(-2j * np.pi * np.arange(size) / size)
 
     frequencies = np.arange(size // 2 + 1)

@@ -43,15 +43,14 @@ class CombinedFit(Fit):
 
     def predict(self, bars: Bars, start: int) -> Rows:
         horizons = [shape.horizon for shape in self.shapes]
-        risk = risk_features(bars if self.reads_range else without_range(bars), horizons)
-        outside, long_run = self.outside.of(bars, risk.shared)[start:], risk.long_run[start:]
-        forecasts = []
+        risk = risk_features(bars if self.reads_range else without_range(bars), horizons, start)
+        outside, forecasts = self.outside.of(bars, risk.shared), []
         for horizon, shape, due in zip(horizons, self.shapes, risk.due, strict=True):
-            features = np.hstack([risk.shared[start:], due[start:], outside])
-            unit = risk.level[start:] * np.sqrt(horizon * (1 + horizon / DRIFT_ERROR_DAYS))
-            expected = self.drift * horizon + unit * shape.rebound * risk.drawdown[start:]
-            quantiles = expected[:, None] + unit[:, None] * shape.quantiles(features, long_run)
-            volatility = unit * shape.volatility(features, long_run)
+            features = np.hstack([risk.shared, due, outside])
+            unit = risk.level * np.sqrt(horizon * (1 + horizon / DRIFT_ERROR_DAYS))
+            expected = self.drift * horizon + unit * shape.rebound * risk.drawdown
+            quantiles = expected[:, None] + unit[:, None] * shape.quantiles(features, risk.long_run)
+            volatility = unit * shape.volatility(features, risk.long_run)
             forecast = Forecasts(horizon, expected, chance_of_gain(quantiles), volatility, quantiles)
             forecasts.append(with_shortfall(forecast))
         return Rows(forecasts=forecasts)

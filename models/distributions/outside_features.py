@@ -8,7 +8,7 @@ import numpy as np
 
 from models.arrays import Floats
 from models.bars import Bars
-from models.features import exponential_average
+from models.features import exponential_average, filled
 from models.regimes.covariates import covariate_values
 
 # A covariate that is known on fewer training days than this is left out.
@@ -54,9 +54,9 @@ class OutsideFeatures:
         return cls(names, explained, scales)
 
     def of(self, bars: Bars, own: Floats) -> Floats:
-        """(T, 2 P), and 0 where a covariate is unknown."""
-        left = (_values(bars, self.names) - own @ self.explained) * self.scales
-        return np.clip(np.nan_to_num(left), -_FURTHEST, _FURTHEST)
+        """(n, 2 P) for the last n bars, whose `own` features are given; 0 where a covariate is unknown."""
+        left = (_values(bars, self.names)[-len(own) :] - own @ self.explained) * self.scales
+        return np.clip(filled(left), -_FURTHEST, _FURTHEST)
 
 
 def _values(bars: Bars, names: tuple[str, ...]) -> Floats:

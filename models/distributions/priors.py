@@ -40,8 +40,9 @@ class Prior:
 
     def at(self, horizon: int, closes_only: bool, leverage: float, covariates: int = 0) -> ScaledShape:
         """Between the fitted horizons on a log scale, with zeros for so many further features."""
-        logs = np.log(FITTED_HORIZONS)
-        weights = np.array([np.interp(np.log(horizon), logs, unit) for unit in np.eye(len(logs))])
+        places = np.arange(len(FITTED_HORIZONS))
+        place = np.interp(np.log(horizon), np.log(FITTED_HORIZONS), places)
+        weights = np.maximum(1 - np.abs(places - place), 0)
         variance, absolute, shape, rebound = (
             weights @ rows[int(closes_only)]
             for rows in (self.variance, self.absolute, self.shape, self.rebound)
@@ -56,7 +57,7 @@ class Prior:
 
     def _likeness(self, closes_only: bool, leverage: float) -> float:
         """What falls when risk rises has a stock's skew, premium and rebound. A currency starts with none."""
-        return float(np.clip(leverage / self.leverage[int(closes_only)], 0, 1))
+        return min(max(leverage / float(self.leverage[int(closes_only)]), 0), 1)
 
 
 def _neutral() -> Prior:

@@ -10,14 +10,17 @@ from models.bars import Bars
 from models.outputs import QUANTILES
 
 NORMAL_QUANTILES = np.array([NormalDist().inv_cdf(level) for level in QUANTILES])
+_STRETCHES = np.diff(QUANTILES)
 # The prior on the size of errors: a Student t of unit variance, which counts as this many outcomes.
 _PRIOR_DOF, _PRIOR_OUTCOMES = 5, 10
 
 
 def chance_of_gain(quantiles: Floats) -> Floats:
     """(n,): the chance of a positive return, read off (n, 7) `quantiles`."""
-    levels = np.array(QUANTILES)  # or each row would convert them again
-    return 1 - np.array([np.interp(0, row, levels) for row in quantiles])
+    low, widths = quantiles[:, :-1], np.diff(quantiles)
+    # The share of each stretch between two quantiles that lies at or below 0.
+    lost = np.divide(-low, widths, out=(low <= 0).astype(float), where=widths > 0).clip(0, 1)
+    return 1 - QUANTILES[0] - (lost * _STRETCHES).sum(axis=1)
 
 
 def at_least_normal(offsets: Floats, sd: Floats | float) -> Floats:

@@ -13,7 +13,9 @@ from models.features import (
     RANGE_PER_ABSOLUTE_RETURN,
     daily_range,
     exponential_average,
-    trailing_mean,
+    filled,
+    trailing_max,
+    trailing_sum,
     yesterday,
 )
 from models.unusual.idle import HALT_BARS
@@ -49,7 +51,7 @@ VARIANCE_PER_SIZE = 2.0
 
 @dataclass(frozen=True)
 class RiskFeatures:
-    """Causal features of T bars. They are ratios to `level`, so they mean the same for every symbol.
+    """Causal features of T days. They are ratios to `level`, so they mean the same for every symbol.
 
     Attributes
     ----------
@@ -78,75 +80,80 @@ class RiskFeatures:
     trading: Bools
 
 
-def risk_features(bars: Bars, horizons: Sequence[int]) -> RiskFeatures:
-    # A crash at the open can leave the range itself narrow.
-    ranges = np.fmax(daily_range(bars), np.abs(bars.returns))
-    trading = trailing_mean((ranges > 0).astype(float), HALT_BARS) > 0
-    gaps = np.nan_to_num(np.abs(np.log(np.where(bars.open > 0, bars.open, np.nan) / yesterday(bars.close))))
-    # The averages skip days on which nothing moved: a halt is no sign of calm.
-    moves = np.where(ranges[:, None] > 0, np.column_stack([ranges, bars.returns, gaps]), np.nan)
-    usual = np.maximum(yesterday(exponential_average(moves[:, 0], 10)), MIN_VOLATILITY)
-    largest = np.nan_to_num(LARGEST_MOVE * usual, nan=np.inf)[:, None]
-    ranges, returns, gaps = np.clip(moves, -largest, largest).T
-
-    def typical_range(half_life: float) -> Floats:
-        # Averaging roots lets a run of wide days count for more than a single very wide one.
-        return exponential_average(np.sqrt(ranges), half_life) ** 2
-
-    level = np.fmax(typical_range(21), MIN_VOLATILITY)
-
-    def relative(size: Floats) -> Floats:
-        return np.log(size / level + 0.1)
-
-    sizes = RANGE_PER_ABSOLUTE_RETURN * np.abs(returns)
-    weekly_range = relative(typical_range(5))
+def risk_features(bars: Bars, horizons: Sequence[int], start: int = 0) -> RiskFeatures:
+    """Those of ``bars[start:]``. The averages behind them run over all of the bars."""
+    ranges, returns, gaps, usual = _moves(bars)
+    # Averaging roots lets a run of wide days count for more than a single very wide one.
+    roots, sizes = np.sqrt(ranges), RANGE_PER_ABSOLUTE_RETURN * np.abs(returns)
+    level = np.fmax(exponential_average(roots, 21) ** 2, MIN_VOLATILITY)
     trend = np.tanh(np.sqrt(5) * exponential_average(returns, 5) / level)
     log_volume = np.log(np.where(bars.volume > 0, bars.volume, np.nan))
     surge = np.clip(log_volume - yesterday(exponential_average(log_volume, 21)), -1.5, 1.5)
     news = news_score((gaps + ranges) / usual, surge)
     leverage = _leverage(yesterday(trend), np.minimum(np.log(ranges / yesterday(level) + 0.1), 1.5))
+    drawdown = _drawdown(bars, level)
+    mean_size = filled(np.abs(returns)).cumsum() / np.maximum(np.arange(len(bars)), 1)
+    level, trend, leverage = level[start:], trend[start:], leverage[start:]
+
+    def average(values: Floats, half_life: float) -> Floats:
+        return exponential_average(values, half_life)[start:]
+
+    def relative(size: Floats) -> Floats:
+        return np.log(size / level + 0.1)
+
+    weekly_range = relative(average(roots, 5) ** 2)
     columns = [
-        np.ones(len(bars)),
-        relative(typical_range(1)),
+        np.ones(len(level)),
+        relative(average(roots, 1) ** 2),
         weekly_range,
         np.minimum(weekly_range**2, 0.5),  # a parabola is not to be trusted far out
-        *(relative(exponential_average(sizes, half_life)) for half_life in (5, 21, 126, 1260)),
-        np.log1p(10 * exponential_average(gaps, 2) / level),
+        *(relative(average(sizes, half_life)) for half_life in (5, 21, 126, 1260)),
+        np.log1p(10 * average(gaps, 2) / level),
         trend,
         trend * weekly_range,
-        surge,
-        exponential_average(np.nan_to_num(surge), 3),
-        news,
+        surge[start:],
+        average(filled(surge), 3),
+        news[start:],
         leverage,
         leverage * trend,
         leverage * weekly_range,
     ]
-    due = [np.log1p(10 * reports) for reports in news_due(bars, news, horizons)]
-    mean_size = np.nancumsum(np.abs(returns)) / np.maximum(np.arange(len(bars)), 1)
-    long_run = VARIANCE_PER_SIZE * (mean_size / level) ** 2
+    shared = np.array(columns).T
+    shared[np.isnan(shared)] = 0
     return RiskFeatures(
         level,
-        np.nan_to_num(np.array(columns).T, copy=False),
-        due,
-        long_run,
-        leverage,
-        _drawdown(bars, level),
-        trading,
+        shared,
+        due=[np.log1p(10 * reports) for reports in news_due(bars, news, horizons, start)],
+        long_run=VARIANCE_PER_SIZE * (mean_size[start:] / level) ** 2,
+        leverage=leverage,
+        drawdown=drawdown[start:],
+        trading=trailing_sum(ranges > 0, HALT_BARS)[start:] > 0,
     )
 
 
-def _drawdown(bars: Bars, level: Floats) -> Floats:
-    import pandas as pd
+def _moves(bars: Bars) -> tuple[Floats, Floats, Floats, Floats]:
+    """Each day's range, return and overnight gap, cut to `LARGEST_MOVE`, and the usual range before it."""
+    # A crash at the open can leave the range itself narrow.
+    ranges = np.fmax(daily_range(bars), np.abs(bars.returns))
+    gaps = filled(np.abs(np.log(np.where(bars.open > 0, bars.open, np.nan) / yesterday(bars.close))))
+    # The averages skip days on which nothing moved: a halt is no sign of calm.
+    moves = np.where(ranges > 0, [ranges, bars.returns, gaps], np.nan)
+    usual = np.maximum(yesterday(exponential_average(moves[0], 10)), MIN_VOLATILITY)
+    largest = filled(LARGEST_MOVE * usual, np.inf)
+    ranges, returns, gaps = np.maximum(np.minimum(moves, largest), -largest)
+    return ranges, returns, gaps, usual
 
-    high = pd.Series(bars.close).rolling(63, min_periods=1).max().to_numpy()
-    depth = np.tanh(np.log(high / bars.close) / (6 * level))
+
+def _drawdown(bars: Bars, level: Floats) -> Floats:
+    depth = np.tanh(np.log(trailing_max(bars.close, 63) / bars.close) / (6 * level))
     return np.asarray(depth - exponential_average(depth, 1260))
 
 
 def _leverage(trend: Floats, width: Floats) -> Floats:
     """Their correlation over the last years, times -3, and shrunk to 0 while there are few days."""
-    pairs = np.array([trend, width]) + 0 * trend * width
-    x, y, xx, yy, xy = exponential_average(np.array([*pairs, *pairs**2, trend * width]).T, 1260).T
-    correlation = np.nan_to_num((xy - x * y) / np.sqrt(np.abs((xx - x**2) * (yy - y**2)) + 1e-12))
-    days = np.isfinite(pairs[0]).cumsum()
+    product = trend * width
+    trend, width = trend + 0 * product, width + 0 * product  # each is unknown where the other is
+    x, y, xx, yy, xy = (exponential_average(v, 1260) for v in (trend, width, trend**2, width**2, product))
+    correlation = filled((xy - x * y) / np.sqrt(np.abs((xx - x**2) * (yy - y**2)) + 1e-12))
+    days = np.isfinite(product).cumsum()
     return np.asarray(-3 * correlation * days / (days + 250))

@@ -79,7 +79,7 @@ class ScaledShape:
 
     def quantiles(self, features: Floats, long_run: Floats) -> Floats:
         """(n, 7), ascending along each row."""
-        return np.sort(self.shape * self._scales(features, long_run), axis=1)
+        return np.sort(self.shape * self._scales(features, long_run).T, axis=1)
 
     def updated(self, seen: Outcomes, firmness: Floats | float = 1.0) -> ScaledShape:
         """Take these parameters as the prior, and move them as far as the outcomes justify.
@@ -97,14 +97,15 @@ class ScaledShape:
         absolute = _fit_log_mean(seen.features, seen.mean_absolute, self.absolute, ridge, np.sqrt(cap))
         sized = replace(self, variance=variance, absolute=absolute)
         scales = sized._scales(seen.features, seen.long_run)
-        scaled = np.sort((seen.total - self.rebound * seen.drawdown) / scales.T)
-        shape = scaled[np.arange(len(scaled)), (training_levels(horizon) * len(scales)).astype(int)]
-        trust = len(scales) / (len(scales) + firmness[0] * SHAPE_DAYS * horizon**SHAPE_GROWTH)
+        scaled, days = np.sort((seen.total - self.rebound * seen.drawdown) / scales), len(seen.total)
+        shape = scaled[np.arange(len(scaled)), (training_levels(horizon) * days).astype(int)]
+        trust = days / (days + firmness[0] * SHAPE_DAYS * horizon**SHAPE_GROWTH)
         return replace(sized, shape=self.shape + trust * (shape - self.shape))
 
     def _scales(self, features: Floats, long_run: Floats) -> Floats:
+        """(7, n): what each quantile of the shape is multiplied by."""
         logs = np.log(self.volatility(features, long_run)), features @ self.absolute
-        return np.exp(np.outer(logs[0], TAIL_SHARE) + np.outer(logs[1], 1 - TAIL_SHARE))
+        return np.exp(np.column_stack([TAIL_SHARE, 1 - TAIL_SHARE]) @ logs)
 
 
 def _fit_log_mean(features: Floats, sizes: Floats, prior: Floats, ridge: Floats, cap: float) -> Floats:
@@ -112,14 +113,17 @@ def _fit_log_mean(features: Floats, sizes: Floats, prior: Floats, ridge: Floats,
 
     For squared returns that loss is QLIKE. It is convex, so damped Newton steps find its one minimum.
     """
-    sizes = np.minimum(sizes, cap * np.exp(features @ prior))
-    coefficients = prior
+    from models.distributions.combined_kernels import weighted_products
+
+    rows = np.ascontiguousarray(features.T)
+    coefficients, surprise = prior, np.minimum(sizes * np.exp(-(features @ prior)), cap)
     for _ in range(MAX_STEPS):
-        surprise = sizes * np.exp(-(features @ coefficients))
         descent = (surprise - 1) @ features - ridge @ (coefficients - prior)
-        step = np.linalg.solve((features.T * surprise) @ features + ridge, descent)
-        reach = np.abs(features @ step).max()
+        step = np.linalg.solve(weighted_products(rows, surprise) + ridge, descent)
+        change = features @ step
+        reach = np.abs(change).max()
         coefficients = coefficients + step / max(1, reach)
         if reach < 0.03:  # the next step would be about the square of this one
             break
+        surprise *= np.exp(change / -max(1, reach))
     return coefficients

@@ -140,6 +140,7 @@ def _is_first_fit_on_checked_rows(ensemble: BaseEstimator, X: Any, y: Any, sampl
         and sample_weight is None
         and is_clean(X, ndim=2)
         and is_clean(y, ndim=1)
+        and y.dtype == float
         and len(X) == len(y) > 1
     )
 

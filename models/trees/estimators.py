@@ -12,7 +12,7 @@ from sklearn.utils import check_random_state, check_scalar
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from models.alignment import column_names, require_same_rows
-from models.arrays import Floats, Ints
+from models.arrays import Floats
 from models.trees.kernels import add_predictions, grow
 
 Seed = int | np.random.RandomState | np.random.Generator | None
@@ -96,7 +96,7 @@ class _Tree(_ArrayRegressor):
         self
         """
         X, y = self._training_rows(X, y)
-        self.tree_ = self._grow(X, y, np.arange(len(y)), self._draws(len(y)))
+        self.tree_ = grow(X, y, np.arange(len(y)), *self._limits(len(y)), self._draws(len(y))).copy()
         return self
 
     def _trees(self) -> list[Floats]:
@@ -105,10 +105,10 @@ class _Tree(_ArrayRegressor):
     def _draws(self, n: int, generator: np.random.Generator | None = None) -> Floats:
         return _NO_DRAWS
 
-    def _grow(self, X: Floats, y: Floats, rows: Ints, draws: Floats) -> Floats:
+    def _limits(self, n: int) -> tuple[int, int]:
+        """The checked `leaf_size` and `max_depth`, for n rows."""
         leaf_size = _positive(self.leaf_size, "leaf_size")
-        max_depth = len(rows) if self.max_depth is None else _positive(self.max_depth, "max_depth")
-        return grow(X, y, rows, leaf_size, max_depth, draws).copy()
+        return leaf_size, n if self.max_depth is None else _positive(self.max_depth, "max_depth")
 
 
 class CorrelationTreeRegressor(_Tree):
@@ -244,8 +244,10 @@ class BaggedTreesRegressor(_ArrayRegressor):
         bags = _positive(self.n_estimators, "n_estimators")
         X, y = self._training_rows(X, y)
         generator, n = _generator(self.random_state), len(y)
+        limits = tree._limits(n)
         self.trees_ = [
-            tree._grow(X, y, generator.integers(n, size=n), tree._draws(n, generator)) for _ in range(bags)
+            grow(X, y, generator.integers(n, size=n), *limits, tree._draws(n, generator)).copy()
+            for _ in range(bags)
         ]
         return self
 

@@ -24,7 +24,7 @@ def grow(X: Floats, y: Floats, rows: Ints, leaf_size: int, max_depth: int, draws
     `draws` holds a uniform number for each of `rows`. Returns the (nodes, 4) tree, each left branch first.
     """
     tree = np.empty((2 * len(rows), 4))
-    values, moments = np.empty(len(rows)), np.empty((4, X.shape[1]))
+    scratch, moments = np.empty(2 * len(rows)), np.empty((4, X.shape[1]))
     factors = np.arange(X.shape[1])
     # A branch is a stretch of `rows`, its depth, and the node whose right child it is.
     branches = [(0, len(rows), 0, -1)]
@@ -45,7 +45,7 @@ def grow(X: Floats, y: Floats, rows: Ints, leaf_size: int, max_depth: int, draws
         if factor == LEAF:
             tree[nodes, SPLIT_VALUE], tree[nodes, LEFT], tree[nodes, RIGHT] = mean, 0, 0
         else:
-            split_value, n_left = _split(X, factor, here, values)
+            split_value, n_left = _split(X, factor, here, scratch)
             tree[nodes, SPLIT_VALUE], tree[nodes, LEFT] = split_value, 1
             branches.append((first + n_left, end, depth + 1, nodes))
             branches.append((first, first + n_left, depth + 1, -1))
@@ -82,13 +82,20 @@ def _most_correlated_factor(X: Floats, y: Floats, rows: Ints, y_mean: float, mom
     for factor in range(X.shape[1]):
         origin[factor] = X[rows[0], factor]
         sums[factor] = squares[factor] = products[factor] = 0.0
-    for row in rows:
-        y_offset = y[row] - y_mean
+    # Four rows at a time, because reading and writing the sums is the slow part. The first row fills the last
+    # four up, and adds nothing.
+    for at in range(0, len(rows), 4):
+        i = rows[at]
+        j = rows[at + 1 if at + 1 < len(rows) else 0]
+        k = rows[at + 2 if at + 2 < len(rows) else 0]
+        m = rows[at + 3 if at + 3 < len(rows) else 0]
+        y_i, y_j, y_k, y_m = y[i] - y_mean, y[j] - y_mean, y[k] - y_mean, y[m] - y_mean
         for factor in range(X.shape[1]):
-            offset = X[row, factor] - origin[factor]
-            sums[factor] += offset
-            squares[factor] += offset * offset
-            products[factor] += offset * y_offset
+            a, b = X[i, factor] - origin[factor], X[j, factor] - origin[factor]
+            c, d = X[k, factor] - origin[factor], X[m, factor] - origin[factor]
+            sums[factor] += (a + b) + (c + d)
+            squares[factor] += (a * a + b * b) + (c * c + d * d)
+            products[factor] += (a * y_i + b * y_j) + (c * y_k + d * y_m)
     best, most_explained = LEAF, -1.0
     for factor in range(X.shape[1]):
         spread = squares[factor] - sums[factor] * sums[factor] / len(rows)
@@ -114,59 +121,60 @@ def _random_factor(X: Floats, rows: Ints, factors: Ints, draw: float) -> int:
 
 
 @njit(cache=True, nogil=True)
-def _split(X: Floats, factor: int, rows: Ints, values: Floats) -> tuple[float, int]:
+def _split(X: Floats, factor: int, rows: Ints, scratch: Floats) -> tuple[float, int]:
     """Bring the `rows` at or under the factor's median to the front. Returns that value and their number."""
     n = len(rows)
+    values, candidates = scratch[:n], scratch[n : 2 * n]
     for i in range(n):
-        values[i] = X[rows[i], factor]
-    under, over = _select(values, rows, (n - 1) // 2)
-    median = values[under]
-    if over == n:
+        values[i] = candidates[i] = X[rows[i], factor]
+    split = _select(candidates, (n - 1) // 2)
+    _, n_left = _counts(values, split)
+    if n_left == n:
         # The median is also the largest value, and would leave nothing on the right.
-        below = values[0]
-        for i in range(under):
-            below = max(below, values[i])
-        return below, under
-    if 2 * over == n:
-        above = values[over]
-        for i in range(over, n):
-            above = min(above, values[i])
-        if (median + above) / 2 < above:
-            median = (median + above) / 2
-    return median, over
+        median, split = split, -np.inf
+        for value in values:
+            split = max(split, value if value < median else -np.inf)
+    elif 2 * n_left == n:
+        above = np.inf
+        for value in values:
+            above = min(above, value if value > split else np.inf)
+        if (split + above) / 2 < above:
+            split = (split + above) / 2
+    # Always swapping is faster than a branch that the processor can only guess.
+    front = 0
+    for i in range(n):
+        rows[i], rows[front] = rows[front], rows[i]
+        front += values[i] <= split
+    return split, front
 
 
 @njit(cache=True, nogil=True)
-def _select(values: Floats, rows: Ints, rank: int) -> tuple[int, int]:
-    """Reorder `values` and `rows` alike, so that the value of this rank and its equals stand between the
-    smaller and the larger ones. Returns where they start and end.
-    """
-    first, end, scatter = 0, len(rows), 0.0
+def _select(values: Floats, rank: int) -> float:
+    """The value that has this rank. `values` are overwritten."""
+    scatter = 0.0
     while True:
         # Pivots from fixed places take quadratic time on a trend. Golden-ratio steps fall into no pattern.
         scatter += _GOLDEN_RATIO
         scatter -= int(scatter)
-        third = (end - first) // 3
-        place = first + int(scatter * (end - first - 2 * third))
+        third = len(values) // 3
+        place = int(scatter * (len(values) - 2 * third))
         a, b, c = values[place], values[place + third], values[place + 2 * third]
         pivot = max(min(a, b), min(max(a, b), c))
-        under = _partition(values, rows, first, end, pivot, False)
-        if rank < under:
-            end = under
-            continue
-        over = _partition(values, rows, under, end, pivot, True)
-        if rank < over:
-            return under, over
-        first = over
+        under, at_most = _counts(values, pivot)
+        if under <= rank < at_most:
+            return pivot
+        side, kept = (-1.0 if rank < under else 1.0), 0
+        for i in range(len(values)):
+            value = values[kept] = values[i]
+            kept += side * value > side * pivot
+        values, rank = values[:kept], rank if rank < under else rank - at_most
 
 
-@njit(cache=True, nogil=True, inline="always")
-def _partition(values: Floats, rows: Ints, first: int, end: int, pivot: float, or_equal: bool) -> int:
-    # Always swapping is faster than a branch that the processor can only guess.
-    front = first
-    for i in range(first, end):
-        value, row = values[i], rows[i]
-        values[i], rows[i] = values[front], rows[front]
-        values[front], rows[front] = value, row
-        front += (value <= pivot) if or_equal else (value < pivot)
-    return front
+@njit(cache=True, nogil=True)
+def _counts(values: Floats, limit: float) -> tuple[int, int]:
+    """How many `values` are under the limit, and how many are at or under it."""
+    under = at_most = 0
+    for i in range(len(values)):
+        under += values[i] < limit
+        at_most += values[i] <= limit
+    return under, at_most

@@ -4,9 +4,11 @@ import numpy as np
 import pytest
 from arch import arch_model
 from arch.univariate import StudentsT
+from scipy.optimize import approx_fprime
 
 from models.bars import Bars
 from models.distributions.garch import Garch
+from models.distributions.garch_likelihood import log_likelihood
 from models.outputs import QUANTILES
 from models.protocol import UnsuitableData
 from tests.data import sample_prices
@@ -31,6 +33,13 @@ def test_it_finds_the_fit_that_arch_finds(fits):
     np.testing.assert_allclose(in_percent, theirs.params, rtol=5e-3, atol=1e-4)
     assert summary.log_likelihood == pytest.approx(theirs.loglikelihood + change_of_unit, abs=0.01)
     assert summary.bic == pytest.approx(theirs.bic - 2 * change_of_unit, abs=0.02)
+
+
+@pytest.mark.parametrize("parameters", [(0.04, 0.03, 0.03, 0.1, 0.88, 6), (-0.2, 0.5, 0.4, -0.3, 0.2, 2.5)])
+def test_the_gradient_is_the_slope_of_the_likelihood(parameters):
+    parameters, returns = np.array(parameters), np.random.default_rng(0).standard_t(5, 200)
+    slopes = approx_fprime(parameters, lambda at: log_likelihood(at, returns, 1.5)[0])
+    np.testing.assert_allclose(log_likelihood(parameters, returns, 1.5)[1], slopes, rtol=1e-4, atol=1e-4)
 
 
 def test_each_horizon_has_the_sum_of_archs_daily_forecasts(fits):

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from scipy.stats import norm
 
+from models.distributions.combined_kernels import weighted_products
 from models.distributions.scaled_shape import Outcomes, ScaledShape, training_levels
 
 TRUTH = np.array([-1.0, 0.8])
@@ -24,6 +25,13 @@ def test_many_outcomes_overrule_the_prior():
     np.testing.assert_allclose(fitted.volatility(np.array([[1.0, 0.0]]), np.exp(-1)), np.exp(-0.5), rtol=0.02)
     breached = (outcomes.total[:, None] < fitted.quantiles(outcomes.features, outcomes.long_run)).mean(axis=0)
     np.testing.assert_allclose(breached, training_levels(1), atol=0.002)
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (3, 50), (20, 1000), (22, 193)])
+def test_weighted_products_agree_with_numpy(shape):
+    rng = np.random.default_rng(0)
+    rows, weights = rng.normal(size=shape), rng.random(shape[1])
+    np.testing.assert_allclose(weighted_products(rows, weights), (rows * weights) @ rows.T, atol=1e-11)
 
 
 def test_few_outcomes_hardly_move_the_prior():
