@@ -29,12 +29,14 @@ ARRAY_TREES = {"decision_tree": DecisionTree(), "bagged_trees": BaggedTrees()}
 
 
 class LibraryDefaults(WindowModel):
-    """The estimator of `ours`, on the same windows, with scikit-learn's own settings."""
+    """scikit-learn's own class behind `ours`, on the same windows, with its own settings."""
 
     ours: WindowModel
 
     def estimator(self) -> BaseEstimator:
-        return type(self.ours.estimator())(random_state=self.random_state)
+        kinds = type(self.ours.estimator()).__mro__
+        plain = next(kind for kind in kinds if kind.__module__.startswith("sklearn"))
+        return plain(random_state=self.random_state)
 
 
 def replay(model: WindowModel, stocks: Sequence[Bars]) -> tuple[list[float], float]:

@@ -69,6 +69,11 @@ def filled(values: Floats, fill: float = 0.0) -> Floats:
     return np.where(np.isnan(values), fill, values)
 
 
+def log_of_positive(values: Floats) -> Floats:
+    """NaN where a value is not positive."""
+    return np.log(np.where(values > 0, values, np.nan))
+
+
 def high_low_range(bars: Bars) -> Floats:
     """log(high / low), (T,). NaN where a bar has none, or where its high is not above its low."""
     has_range = (bars.low > 0) & (bars.high > bars.low)

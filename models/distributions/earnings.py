@@ -29,7 +29,7 @@ def news_score(move: Floats, volume_surge: Floats) -> Floats:
     its usual level; where it is NaN the move has to convince alone.
     """
     size = np.clip((filled(move) - 1.3) / 2.5, 0, 1)
-    return size * np.where(np.isnan(volume_surge), size * size, np.clip((volume_surge - 0.2) / 0.8, 0, 1))
+    return size * np.where(np.isnan(volume_surge), size**2, np.clip((volume_surge - 0.2) / 0.8, 0, 1))
 
 
 def news_due(bars: Bars, news: Floats, horizons: Sequence[int], start: int = 0) -> list[Floats]:

@@ -78,7 +78,7 @@ def variances(parameters: Floats, returns: Floats, backcast: float) -> Floats:
 
 @njit(cache=True, nogil=True, error_model="numpy")
 def _gradient(parameters: Floats, returns: Floats, variance: Floats, backcast: float) -> Floats:
-    """But for the terms of nu's that need special functions. Days are taken from the last to the first."""
+    """The gradient, without the terms for nu that need special functions. It runs from the last day back."""
     mu, _, alpha, gamma, beta, nu = parameters
     by_mu = by_omega = by_alpha = by_gamma = by_beta = by_nu = 0.0
     # How the likelihood of all later days changes with tomorrow's variance.

@@ -14,6 +14,7 @@ from models.features import (
     daily_range,
     exponential_average,
     filled,
+    log_of_positive,
     trailing_max,
     trailing_sum,
     yesterday,
@@ -87,7 +88,7 @@ def risk_features(bars: Bars, horizons: Sequence[int], start: int = 0) -> RiskFe
     roots, sizes = np.sqrt(ranges), RANGE_PER_ABSOLUTE_RETURN * np.abs(returns)
     level = np.fmax(exponential_average(roots, 21) ** 2, MIN_VOLATILITY)
     trend = np.tanh(np.sqrt(5) * exponential_average(returns, 5) / level)
-    log_volume = np.log(np.where(bars.volume > 0, bars.volume, np.nan))
+    log_volume = log_of_positive(bars.volume)
     surge = np.clip(log_volume - yesterday(exponential_average(log_volume, 21)), -1.5, 1.5)
     news = news_score((gaps + ranges) / usual, surge)
     leverage = _leverage(yesterday(trend), np.minimum(np.log(ranges / yesterday(level) + 0.1), 1.5))
@@ -135,7 +136,7 @@ def _moves(bars: Bars) -> tuple[Floats, Floats, Floats, Floats]:
     """Each day's range, return and overnight gap, cut to `LARGEST_MOVE`, and the usual range before it."""
     # A crash at the open can leave the range itself narrow.
     ranges = np.fmax(daily_range(bars), np.abs(bars.returns))
-    gaps = filled(np.abs(np.log(np.where(bars.open > 0, bars.open, np.nan) / yesterday(bars.close))))
+    gaps = filled(np.abs(log_of_positive(bars.open / yesterday(bars.close))))
     # The averages skip days on which nothing moved: a halt is no sign of calm.
     moves = np.where(ranges > 0, [ranges, bars.returns, gaps], np.nan)
     usual = np.maximum(yesterday(exponential_average(moves[0], 10)), MIN_VOLATILITY)

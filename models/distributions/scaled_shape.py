@@ -12,6 +12,7 @@ from models.outputs import QUANTILES
 # The share of each quantile's scale that comes from the variance rather than from the absolute size.
 # A report that may or may not come tomorrow widens the tails much more than the middle.
 TAIL_SHARE = np.array([1.0, 0.3, 0.0, 0.0, 0.0, 0.3, 1.0])
+_SHARES, _SHARE_OF_QUANTILE = np.unique(TAIL_SHARE, return_inverse=True)
 # At this horizon, half of the variance is the long run's. A regression learns how calm usually goes on, but
 # the mean square is set by the rare crash, which comes out of calm too.
 LONG_RUN_HORIZON = 63
@@ -79,7 +80,7 @@ class ScaledShape:
 
     def quantiles(self, features: Floats, long_run: Floats) -> Floats:
         """(n, 7), ascending along each row."""
-        return np.sort(self.shape * self._scales(features, long_run).T, axis=1)
+        return np.sort(self.shape * self._scales(features, long_run)[_SHARE_OF_QUANTILE].T, axis=1)
 
     def updated(self, seen: Outcomes, firmness: Floats | float = 1.0) -> ScaledShape:
         """Take these parameters as the prior, and move them as far as the outcomes justify.
@@ -98,14 +99,14 @@ class ScaledShape:
         sized = replace(self, variance=variance, absolute=absolute)
         scales = sized._scales(seen.features, seen.long_run)
         scaled, days = np.sort((seen.total - self.rebound * seen.drawdown) / scales), len(seen.total)
-        shape = scaled[np.arange(len(scaled)), (training_levels(horizon) * days).astype(int)]
+        shape = scaled[_SHARE_OF_QUANTILE, (training_levels(horizon) * days).astype(int)]
         trust = days / (days + firmness[0] * SHAPE_DAYS * horizon**SHAPE_GROWTH)
         return replace(sized, shape=self.shape + trust * (shape - self.shape))
 
     def _scales(self, features: Floats, long_run: Floats) -> Floats:
-        """(7, n): what each quantile of the shape is multiplied by."""
+        """What the shape is multiplied by, with a row of n for each of `_SHARES`."""
         logs = np.log(self.volatility(features, long_run)), features @ self.absolute
-        return np.exp(np.column_stack([TAIL_SHARE, 1 - TAIL_SHARE]) @ logs)
+        return np.exp(np.column_stack([_SHARES, 1 - _SHARES]) @ logs)
 
 
 def _fit_log_mean(features: Floats, sizes: Floats, prior: Floats, ridge: Floats, cap: float) -> Floats:

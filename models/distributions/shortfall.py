@@ -26,12 +26,21 @@ def with_shortfall(forecasts: Forecasts, tail: Floats | None = None) -> Forecast
     assert forecasts.quantiles is not None
     q01, q05, q25 = forecasts.quantiles.T[:3]
     if tail is None:
-        ratios, offsets = _student_tails()
-        ratio = (q05 - q01) / np.maximum(q25 - q05, 1e-300)
-        tail = np.column_stack([q05 + (q01 - q05) * np.interp(ratio, ratios, offset) for offset in offsets])
-    var = np.expm1(np.clip(tail[:, 0], q01, q05))
+        tail = q05[:, None] + (q01 - q05)[:, None] * _student_tail(
+            (q05 - q01) / np.maximum(q25 - q05, 1e-300)
+        )
+    var = np.expm1(tail[:, 0].clip(q01, q05))
     shortfall = (np.expm1(tail[:, 1:]) * _TAIL_WEIGHTS).sum(axis=1)
-    return replace(forecasts, var_975=var, es_975=np.clip(shortfall, -1, var))
+    return replace(forecasts, var_975=var, es_975=shortfall.clip(-1, var))
+
+
+def _student_tail(ratio: Floats) -> Floats:
+    """(n, 9): the tails of `_student_tails`, interpolated at each of (n,) ratios."""
+    ratios, tails = _student_tails()
+    above = np.searchsorted(ratios[1:-1], ratio) + 1
+    below = above - 1
+    share = ((ratio - ratios[below]) / (ratios[above] - ratios[below])).clip(0, 1)[:, None]
+    return (1 - share) * tails[below] + share * tails[above]
 
 
 @cache
@@ -41,4 +50,4 @@ def _student_tails() -> tuple[Floats, Floats]:
 
     levels = np.append([0.01, 0.05, 0.25], TAIL_LEVELS)
     q01, q05, q25, *tail = stdtrit(_DEGREES_OF_FREEDOM, levels[:, None])
-    return (q05 - q01) / (q25 - q05), (np.array(tail) - q05) / (q01 - q05)
+    return (q05 - q01) / (q25 - q05), ((np.array(tail) - q05) / (q01 - q05)).T

@@ -46,7 +46,7 @@ class _LeanForest(BaseEstimator):
         # Seeding one generator again is far faster than making one for each tree.
         generator = settings["random_state"] = np.random.RandomState(self.random_state)
         self.estimators_ = []
-        for seed in generator.randint(np.iinfo(np.int32).max, size=self.n_estimators).tolist():
+        for seed in generator.randint(np.iinfo(np.int32).max, size=int(self.n_estimators)).tolist():
             weights = None
             if self.bootstrap:
                 generator.seed(seed)

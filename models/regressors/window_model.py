@@ -98,6 +98,8 @@ class WindowFit(Fit):
     target_scores: ZScores
 
     def predict(self, bars: Bars, start: int) -> Rows:
+        if start < self.model.window:
+            raise ValueError(f"start must be at least {self.model.window}, to leave a window before it")
         bars = tamed(bars)
         # One bar more than the first window, for the other symbols' first return.
         features = self.model.features(bars[start - self.model.window :])[1:]

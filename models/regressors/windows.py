@@ -10,6 +10,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from models.arrays import Floats
 from models.bars import Bars
+from models.features import log_of_positive
 
 # A later split or dividend rescales every price and moves the last bits of their ratios. That is enough
 # to break a tie the other way and grow another tree, so scores are rounded well above it.
@@ -35,7 +36,7 @@ def window_features(bars: Bars, window: int, levels: bool = False, others: Seque
     """
     series = [bars.open, bars.high, bars.low, bars.close, bars.volume]
     if not levels:
-        series = [np.log(np.where(values > 0, values, np.nan)) for values in series]
+        series = [log_of_positive(values) for values in series]
     for name in others:
         values = bars.others[name]
         series.append(values if name in bars.series else np.diff(np.log(values), prepend=np.nan))

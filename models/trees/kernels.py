@@ -14,6 +14,8 @@ LEAF = -1
 # In a node of two rows every factor correlates perfectly. The first wins, not the luckiest rounding error.
 _CLEARLY_MORE = 1 + 1e-12
 _GOLDEN_RATIO = 0.6180339887498949
+# Only `grow` calls these, and leaving out their wrappers for Python shortens the first compilation.
+_inner = njit(no_cpython_wrapper=True, no_cfunc_wrapper=True)
 
 
 @njit(cache=True, nogil=True)
@@ -65,7 +67,7 @@ def add_predictions(tree: Floats, X: Floats, totals: Floats) -> None:
         totals[row] += tree[node, SPLIT_VALUE]
 
 
-@njit(cache=True, nogil=True)
+@_inner
 def _mean(y: Floats, rows: Ints) -> tuple[float, bool]:
     """The mean of y over `rows`, and whether y varies there."""
     origin, total, varies = y[rows[0]], 0.0, False
@@ -75,15 +77,15 @@ def _mean(y: Floats, rows: Ints) -> tuple[float, bool]:
     return origin + total / len(rows), varies
 
 
-@njit(cache=True, nogil=True)
+@_inner
 def _most_correlated_factor(X: Floats, y: Floats, rows: Ints, y_mean: float, moments: Floats) -> int:
     # Measured from the node's first row, one pass loses no digits and a constant factor sums to exactly 0.
     origin, sums, squares, products = moments[0], moments[1], moments[2], moments[3]
     for factor in range(X.shape[1]):
         origin[factor] = X[rows[0], factor]
         sums[factor] = squares[factor] = products[factor] = 0.0
-    # Four rows at a time, because reading and writing the sums is the slow part. The first row fills the last
-    # four up, and adds nothing.
+    # Four rows at a time, because reading and writing the sums is the slow part. Past the end, the first row
+    # stands in, and adds nothing.
     for at in range(0, len(rows), 4):
         i = rows[at]
         j = rows[at + 1 if at + 1 < len(rows) else 0]
@@ -106,7 +108,7 @@ def _most_correlated_factor(X: Floats, y: Floats, rows: Ints, y_mean: float, mom
     return best
 
 
-@njit(cache=True, nogil=True)
+@_inner
 def _random_factor(X: Floats, rows: Ints, factors: Ints, draw: float) -> int:
     """Shuffle `factors` until one varies over `rows`. What is left of the draw picks the next."""
     for untried in range(len(factors), 0, -1):
@@ -120,9 +122,12 @@ def _random_factor(X: Floats, rows: Ints, factors: Ints, draw: float) -> int:
     return LEAF
 
 
-@njit(cache=True, nogil=True)
+@_inner
 def _split(X: Floats, factor: int, rows: Ints, scratch: Floats) -> tuple[float, int]:
-    """Bring the `rows` at or under the factor's median to the front. Returns that value and their number."""
+    """Bring the `rows` at or under the factor's median to the front. Returns that value and their number.
+
+    `scratch` has room for twice as many numbers as there are rows.
+    """
     n = len(rows)
     values, candidates = scratch[:n], scratch[n : 2 * n]
     for i in range(n):
@@ -148,7 +153,7 @@ def _split(X: Floats, factor: int, rows: Ints, scratch: Floats) -> tuple[float, 
     return split, front
 
 
-@njit(cache=True, nogil=True)
+@_inner
 def _select(values: Floats, rank: int) -> float:
     """The value that has this rank. `values` are overwritten."""
     scatter = 0.0
@@ -170,7 +175,7 @@ def _select(values: Floats, rank: int) -> float:
         values, rank = values[:kept], rank if rank < under else rank - at_most
 
 
-@njit(cache=True, nogil=True)
+@_inner
 def _counts(values: Floats, limit: float) -> tuple[int, int]:
     """How many `values` are under the limit, and how many are at or under it."""
     under = at_most = 0

@@ -10,7 +10,7 @@ import numpy as np
 
 from models.arrays import Bools, Ints
 from models.bars import Bars
-from models.features import days_unchanged, trailing_mean, trailing_sum
+from models.features import UNCHANGED, trailing_mean
 from models.protocol import Fit, Forecasts, Hindsight, Regimes, Rows, Summary, TransitionTable
 
 HALT_BARS = 5
@@ -20,14 +20,17 @@ Part = TypeVar("Part", Regimes, Forecasts, Hindsight)
 
 
 def unchanged(bars: Bars) -> Bools:
-    return days_unchanged(bars) > 0
+    """(T,): whether the close is the same as the one before."""
+    return np.abs(bars.returns) <= UNCHANGED
 
 
 def halted(bars: Bars) -> Bools:
     """(T,): unchanged closes from the fifth in a row, or among a quarter's bars that are mostly so."""
-    waited = days_unchanged(bars)
-    idle = waited > 0
-    return (waited >= HALT_BARS) | (idle & (trailing_sum(idle, _QUARTER) > _QUARTER / 2))
+    still, result = np.flatnonzero(unchanged(bars)), np.zeros(len(bars), bool)
+    for count, within in ((HALT_BARS, HALT_BARS), (_QUARTER // 2 + 1, _QUARTER)):
+        last = still[count - 1 :]
+        result[last[last - still[: len(last)] < within]] = True
+    return result
 
 
 @dataclass(frozen=True)

@@ -88,3 +88,12 @@ def test_unsuitable_prices_give_a_reason(bars):
         MarkovChainModel(column="high").fit(bars_of(bars.close))
     with pytest.raises(UnsuitableData, match="tick"):
         newest(MarkovChainModel(encoding="price_change", tick=0.001), bars)
+
+
+@pytest.mark.parametrize("encoding", ["return_bucket", "price_change"])
+def test_a_days_forecast_does_not_depend_on_the_first_day_that_is_asked_for(encoding):
+    bars = Bars.from_frame(sample_prices(last=700))
+    fit = MarkovChainModel(encoding=encoding, tick=20, order=3, min_count=1).fit(bars)
+    whole = fit.predict(bars, 600).forecasts[0].quantiles
+    for day in range(690, 700):
+        np.testing.assert_allclose(fit.predict(bars, day).forecasts[0].quantiles, whole[day - 600 :])

@@ -110,6 +110,11 @@ def test_unsuitable_bars_give_a_reason(bars):
         DecisionTree().fit(bars[:8])
 
 
+def test_a_start_with_no_window_before_it_is_refused(bars):
+    with pytest.raises(ValueError, match="start must be at least 7"):
+        DecisionTree().fit(bars).predict(bars, 0)
+
+
 @pytest.mark.parametrize(
     "settings", [{"max_features": 3}, {"n_estimators": 0}, {"window": 0}, {"symbols": [""]}, {"leaf_size": 5}]
 )

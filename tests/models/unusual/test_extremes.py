@@ -1,6 +1,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from models.bars import Bars
@@ -101,3 +102,10 @@ def test_taming_leaves_other_returns_and_the_quoted_prices_alone():
     assert -0.1 < cut.returns[500] < -0.01
     np.testing.assert_allclose(np.delete(cut.returns, 500), np.delete(bars.returns, 500), atol=1e-12)
     np.testing.assert_allclose(cut.close * cut.basis, bars.close * bars.basis)
+
+
+@pytest.mark.parametrize("day", [1, 2, 11, 64, 500])
+def test_a_crash_is_read_as_ten_median_moves_of_the_quarter_before(day):
+    bars = index()
+    usual = pd.Series(np.abs(bars.returns[1:day])).tail(63).median() if day > 1 else 0
+    assert tamed(moved(bars, slice(day, None), 0.1)).returns[day] == pytest.approx(-10 * usual, abs=1e-12)
