@@ -12,6 +12,7 @@ from models.outputs import QUANTILES
 # The share of each quantile's scale that comes from the variance rather than from the absolute size.
 # A report that may or may not come tomorrow widens the tails much more than the middle.
 TAIL_SHARE = np.array([1.0, 0.3, 0.0, 0.0, 0.0, 0.3, 1.0])
+_SHARES, _SHARE_OF_QUANTILE = np.unique(TAIL_SHARE, return_inverse=True)
 # At this horizon, half of the variance is the long run's. A regression learns how calm usually goes on, but
 # the mean square is set by the rare crash, which comes out of calm too.
 LONG_RUN_HORIZON = 63
@@ -79,7 +80,7 @@ class ScaledShape:
 
     def quantiles(self, features: Floats, long_run: Floats) -> Floats:
         """(n, 7), ascending along each row."""
-        return np.sort(self.shape * self._scales(features, long_run), axis=1)
+        return np.sort(self.shape * self._scales(features, long_run)[_SHARE_OF_QUANTILE].T, axis=1)
 
     def updated(self, seen: Outcomes, firmness: Floats | float = 1.0) -> ScaledShape:
         """Take these parameters as the prior, and move them as far as the outcomes justify.
@@ -97,14 +98,15 @@ class ScaledShape:
         absolute = _fit_log_mean(seen.features, seen.mean_absolute, self.absolute, ridge, np.sqrt(cap))
         sized = replace(self, variance=variance, absolute=absolute)
         scales = sized._scales(seen.features, seen.long_run)
-        scaled = np.sort((seen.total - self.rebound * seen.drawdown) / scales.T)
-        shape = scaled[np.arange(len(scaled)), (training_levels(horizon) * len(scales)).astype(int)]
-        trust = len(scales) / (len(scales) + firmness[0] * SHAPE_DAYS * horizon**SHAPE_GROWTH)
+        scaled, days = np.sort((seen.total - self.rebound * seen.drawdown) / scales), len(seen.total)
+        shape = scaled[_SHARE_OF_QUANTILE, (training_levels(horizon) * days).astype(int)]
+        trust = days / (days + firmness[0] * SHAPE_DAYS * horizon**SHAPE_GROWTH)
         return replace(sized, shape=self.shape + trust * (shape - self.shape))
 
     def _scales(self, features: Floats, long_run: Floats) -> Floats:
+        """What the shape is multiplied by, with a row of n for each of `_SHARES`."""
         logs = np.log(self.volatility(features, long_run)), features @ self.absolute
-        return np.exp(np.outer(logs[0], TAIL_SHARE) + np.outer(logs[1], 1 - TAIL_SHARE))
+        return np.exp(np.column_stack([_SHARES, 1 - _SHARES]) @ logs)
 
 
 def _fit_log_mean(features: Floats, sizes: Floats, prior: Floats, ridge: Floats, cap: float) -> Floats:
@@ -112,14 +114,17 @@ def _fit_log_mean(features: Floats, sizes: Floats, prior: Floats, ridge: Floats,
 
     For squared returns that loss is QLIKE. It is convex, so damped Newton steps find its one minimum.
     """
-    sizes = np.minimum(sizes, cap * np.exp(features @ prior))
-    coefficients = prior
+    from models.distributions.combined_kernels import weighted_products
+
+    rows = np.ascontiguousarray(features.T)
+    coefficients, surprise = prior, np.minimum(sizes * np.exp(-(features @ prior)), cap)
     for _ in range(MAX_STEPS):
-        surprise = sizes * np.exp(-(features @ coefficients))
         descent = (surprise - 1) @ features - ridge @ (coefficients - prior)
-        step = np.linalg.solve((features.T * surprise) @ features + ridge, descent)
-        reach = np.abs(features @ step).max()
+        step = np.linalg.solve(weighted_products(rows, surprise) + ridge, descent)
+        change = features @ step
+        reach = np.abs(change).max()
         coefficients = coefficients + step / max(1, reach)
         if reach < 0.03:  # the next step would be about the square of this one
             break
+        surprise *= np.exp(change / -max(1, reach))
     return coefficients

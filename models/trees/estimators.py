@@ -12,7 +12,7 @@ from sklearn.utils import check_random_state, check_scalar
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from models.alignment import column_names, require_same_rows
-from models.arrays import Floats, Ints
+from models.arrays import Floats
 from models.trees.kernels import add_predictions, grow
 
 Seed = int | np.random.RandomState | np.random.Generator | None
@@ -38,7 +38,7 @@ class _ArrayRegressor(RegressorMixin, BaseEstimator):
         ndarray of shape (n,)
         """
         check_is_fitted(self)
-        clean = _is_clean(_as_array(X), ndim=2)
+        clean = is_clean(_as_array(X), ndim=2)
         factors = _for_kernels(validate_data(self, X, reset=False, skip_check_array=clean))
         # scikit-learn's estimator checks demand that another order is refused, not aligned.
         if self._columns and (given := column_names(X)) and given != self._columns:
@@ -71,7 +71,7 @@ class _ArrayRegressor(RegressorMixin, BaseEstimator):
         require_same_rows(X=X, y=y)
         self._columns = column_names(X)
         factors, targets = _as_array(X), _as_array(y)
-        if _is_clean(factors, ndim=2) and _is_clean(targets, ndim=1) and len(factors) == len(targets):
+        if is_clean(factors, ndim=2) and is_clean(targets, ndim=1) and len(factors) == len(targets):
             validate_data(self, X, y, skip_check_array=True)
         else:
             factors, targets = validate_data(self, X, y, y_numeric=True)
@@ -96,7 +96,7 @@ class _Tree(_ArrayRegressor):
         self
         """
         X, y = self._training_rows(X, y)
-        self.tree_ = self._grow(X, y, np.arange(len(y)), self._draws(len(y)))
+        self.tree_ = grow(X, y, np.arange(len(y)), *self._limits(len(y)), self._draws(len(y))).copy()
         return self
 
     def _trees(self) -> list[Floats]:
@@ -105,10 +105,10 @@ class _Tree(_ArrayRegressor):
     def _draws(self, n: int, generator: np.random.Generator | None = None) -> Floats:
         return _NO_DRAWS
 
-    def _grow(self, X: Floats, y: Floats, rows: Ints, draws: Floats) -> Floats:
+    def _limits(self, n: int) -> tuple[int, int]:
+        """The checked `leaf_size` and `max_depth`, for n rows."""
         leaf_size = _positive(self.leaf_size, "leaf_size")
-        max_depth = len(rows) if self.max_depth is None else _positive(self.max_depth, "max_depth")
-        return grow(X, y, rows, leaf_size, max_depth, draws).copy()
+        return leaf_size, n if self.max_depth is None else _positive(self.max_depth, "max_depth")
 
 
 class CorrelationTreeRegressor(_Tree):
@@ -244,8 +244,10 @@ class BaggedTreesRegressor(_ArrayRegressor):
         bags = _positive(self.n_estimators, "n_estimators")
         X, y = self._training_rows(X, y)
         generator, n = _generator(self.random_state), len(y)
+        limits = tree._limits(n)
         self.trees_ = [
-            tree._grow(X, y, generator.integers(n, size=n), tree._draws(n, generator)) for _ in range(bags)
+            grow(X, y, generator.integers(n, size=n), *limits, tree._draws(n, generator)).copy()
+            for _ in range(bags)
         ]
         return self
 
@@ -258,11 +260,11 @@ def _as_array(data: ArrayLike) -> np.ndarray:
     return np.asarray(getattr(data, "values", data))
 
 
-def _is_clean(array: np.ndarray, ndim: int) -> bool:
+def is_clean(array: object, ndim: int) -> bool:
     """Whether scikit-learn's checks can be skipped. On a few hundred rows they take longer than the fit."""
-    return (
-        array.dtype.kind in "fi" and array.ndim == ndim and array.size > 0 and bool(np.isfinite(array).all())
-    )
+    if type(array) is not np.ndarray or array.dtype.kind not in "fi":
+        return False
+    return array.ndim == ndim and array.size > 0 and bool(np.isfinite(array).all())
 
 
 def _for_kernels(values: ArrayLike) -> Floats:

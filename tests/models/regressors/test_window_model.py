@@ -47,7 +47,7 @@ def test_settings_reach_the_estimators_of_scikit_learn(bars, model, kind):
         "random_state": 7,
     }
     estimator = model(**settings).fit(bars).estimator
-    assert type(estimator) is kind
+    assert isinstance(estimator, kind)
     assert settings.items() <= estimator.get_params().items()
 
 
@@ -108,6 +108,11 @@ def test_unsuitable_bars_give_a_reason(bars):
         DecisionTree(symbols=["SPY"]).fit(bars)
     with pytest.raises(UnsuitableData, match="too few"):
         DecisionTree().fit(bars[:8])
+
+
+def test_a_start_with_no_window_before_it_is_refused(bars):
+    with pytest.raises(ValueError, match="start must be at least 7"):
+        DecisionTree().fit(bars).predict(bars, 0)
 
 
 @pytest.mark.parametrize(
