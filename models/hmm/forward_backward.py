@@ -33,9 +33,9 @@ class ForwardBackward:
 
     def filter(self, start: Floats, matrices: Floats, log_density: Floats) -> tuple[float, Floats]:
         """The log-likelihood, and each state's probability given the days so far, (K, T)."""
-        log_likelihood = self._forward(start, matrices, log_density)
-        if not math.isnan(log_likelihood):
-            return log_likelihood, self._filtered(self.bounds[-1])
+        self._forward(start, matrices, log_density)
+        if not math.isnan(self._log_likelihood):
+            return self._log_likelihood, self._filtered(self.bounds[-1])
         log_likelihood, filtered = log_space.filter(matrices, log_density, self.bounds)
         # The days before the trouble keep the very bits that they had without it.
         n_sound = int(np.isnan(self._rescaled).argmax())
@@ -47,23 +47,27 @@ class ForwardBackward:
 
         The probabilities are shaped like `log_density`, and the moves like `matrices`.
         """
-        log_likelihood = self._forward(start, matrices, log_density)
-        if math.isnan(log_likelihood):
+        self._forward(start, matrices, log_density)
+        return self.go_back(matrices, log_density)
+
+    def go_back(self, matrices: Floats, log_density: Floats) -> tuple[float, Floats, Floats]:
+        """What `smooth` gives, once, after a `filter` of the same arrays."""
+        if math.isnan(self._log_likelihood):
             return log_space.smooth(matrices, log_density, self.bounds)
         moves = np.zeros(matrices.shape)
         _backward(self._states, matrices, self._density, self.bounds, self._predicted, self._rescaled, moves)
         _weigh(self._components, self._predicted)
-        return log_likelihood, self._components, moves
+        return self._log_likelihood, self._components, moves
 
     def _filtered(self, n_days: int) -> Floats:
         joint = self._predicted[:, :n_days] * self._density[:, :n_days]
         return joint / sum(joint)
 
-    def _forward(self, start: Floats, matrices: Floats, log_density: Floats) -> float:
+    def _forward(self, start: Floats, matrices: Floats, log_density: Floats) -> None:
         log_space.fold_in_start(start, self.bounds, log_density)
         log_peaks = _exponentiate(log_density, self._components, self._density, self._rescaled).sum()
         scaled = _forward(self._states, matrices, self._density, self.bounds, self._predicted, self._rescaled)
-        return scaled + float(log_peaks)
+        self._log_likelihood = scaled + float(log_peaks)
 
 
 @kernel

@@ -6,12 +6,12 @@ of `forward_backward`, and n counts all parameters: state by state, its free log
 """
 
 import numpy as np
-from scipy.linalg import block_diag, lapack
+from scipy.linalg import lapack
 
 from models.arrays import Bools, Floats, Ints
 from models.hmm.emissions.curvature import state_derivatives
 from models.hmm.forward_backward import ForwardBackward
-from models.hmm.known_states import log_mask
+from models.hmm.known_states import UNKNOWN, log_mask
 from models.hmm.logits import derivatives, references, softmax
 from models.hmm.model import HMM
 from models.hmm.specs import Topology
@@ -60,11 +60,20 @@ def logit_covariances(
         lower = np.tril(derivatives(matrices[k], counted, terms, targets)[1])
         ridge = np.tile(np.arange(len(terms)) > 0, len(targets)) / regularization
         blocks += [lower + np.tril(lower, -1).T + np.diag(ridge), curvatures[k]]
-    first_states = weights[:, :, bounds[:-1]].sum(axis=1)
-    missing = _score_variance(rows, scores, matrices, moves, first_states, bounds)
+    days = _open_days(known, bounds)
+    information = -_score_variance(
+        [(targets, terms.take(days, axis=1)) for targets, terms in rows],
+        *(daily.take(days, axis=2) for daily in (scores, matrices, moves)),
+        first_states=weights[:, :, bounds[:-1]].sum(axis=1),
+        first_days=np.searchsorted(days, bounds[:-1]),
+    )
+    first = 0
+    for block in blocks:
+        own = slice(first, first := first + len(block))
+        information[own, own] += block
 
     is_logit = np.concatenate([np.full(len(block), n % 2 == 0) for n, block in enumerate(blocks)])
-    covariance = _invert(block_diag(*blocks) - missing, is_logit, labels.ravel())
+    covariance = _invert(information, is_logit, labels.ravel())
     first = 0
     for k, (targets, terms) in enumerate(rows):
         for target in targets:
@@ -73,13 +82,22 @@ def logit_covariances(
     return by_move
 
 
+def _open_days(known: Ints | None, bounds: Ints) -> Ints:
+    """Each sequence's first day, the hidden days, and those before them. No other step holds a surprise."""
+    hidden = np.ones(bounds[-1], bool) if known is None else known == UNKNOWN
+    hidden[:-1] |= hidden[1:]
+    hidden[bounds[:-1]] = True
+    return np.flatnonzero(hidden)
+
+
 def _score_variance(
     rows: list[tuple[Ints, Floats]],
     scores: Floats,
     matrices: Floats,
     moves: Floats,
+    *,
     first_states: Floats,
-    bounds: Ints,
+    first_days: Ints,
 ) -> Floats:
     """(n, n): given the data the states are a Markov chain, so this is a sum over the surprises of its steps."""
     n_states, _, n_days = moves.shape
@@ -99,7 +117,7 @@ def _score_variance(
             ahead[firsts[k] : firsts[k + 1], :, k - 1] = own
     ahead = _add_later_days(ahead, onward[1:, 1:] - onward[0, 1:])
 
-    variance = _spread(ahead[:, bounds[:-1]], first_states, first_states)
+    variance = _spread(ahead[:, first_days], first_states, first_states)
     for k, (targets, terms) in enumerate(rows):
         outcomes = ahead[:, 1:].copy()
         for n, target in enumerate(targets):

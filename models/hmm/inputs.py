@@ -1,25 +1,27 @@
 """Callers' arrays, checked and laid out as the kernels want them."""
 
+from typing import Literal
+
 import numpy as np
 from numpy.typing import ArrayLike
 
 from models.arrays import Floats, Ints
 
 
-def as_floats(values: ArrayLike, name: str) -> Floats:
+def as_floats(values: ArrayLike, name: str, order: Literal["C", "F"] = "C") -> Floats:
     """A contiguous, writable copy: any other kind of array would compile the kernels again."""
     try:
-        return np.array(values, dtype=float, order="C")
+        return np.array(values, dtype=float, order=order)
     except (TypeError, ValueError) as error:
         raise ValueError(f"{name} must be an array of numbers, with NaN for gaps: {error}") from error
 
 
 def as_series(values: ArrayLike, name: str, columns: int | None = None, rows: int | None = None) -> Floats:
     """Turn a table of shape (T, D) or (T,) into series of shape (D, T)."""
-    table = as_floats(values, name)
+    table = as_floats(values, name, order="F")
     if table.ndim not in (1, 2) or table.size == 0:
         raise ValueError(f"{name} must have shape (T, columns) or (T,) and not be empty; got {table.shape}")
-    series = np.ascontiguousarray(table.reshape(len(table), -1).T)
+    series = table.T.reshape(-1, len(table))
     if columns not in (None, len(series)):
         expected_by = "n_features is" if name == "X" else "the model was fitted on"
         raise ValueError(f"{name} has {len(series)} columns, but {expected_by} {columns}")

@@ -17,7 +17,7 @@ from models.arrays import Floats
 _OPTIONS = {"cache": True, "nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 # Strict arithmetic, so that a day's result is the same to the last bit however many days follow it.
 kernel = njit(fastmath=False, **_OPTIONS)
-# Sums over the days may be reordered, as SIMD needs. Only fitting uses them.
+# Sums over the days may be reordered, as SIMD needs. Only sums over training days use them.
 summing_kernel = njit(fastmath={"reassoc", "contract"}, **_OPTIONS)
 _inlined = njit(fastmath={"contract"}, forceinline=True, no_cpython_wrapper=True, **_OPTIONS)
 

@@ -1,6 +1,5 @@
 """A hidden Markov model with known parameters, and what can be inferred with it."""
 
-import math
 from bisect import bisect
 from collections.abc import Mapping
 from functools import cached_property
@@ -15,6 +14,7 @@ from models.hmm import log_space
 from models.hmm.emissions import Emissions
 from models.hmm.export import to_hmmlearn
 from models.hmm.forward_backward import ForwardBackward
+from models.hmm.inference import Inference, require_possible
 from models.hmm.inputs import as_bounds, as_probabilities, as_series
 
 # Covariates: one table, or for a factorial model one for each chain's name.
@@ -78,10 +78,7 @@ class HMM:
         -------
         ndarray of shape (T, K)
         """
-        passes, matrices, log_density = self._prepare(X, Z, lengths)
-        log_likelihood, filtered = passes.filter(self.startprob, matrices, log_density)
-        _require_possible(log_likelihood)
-        return np.ascontiguousarray(filtered.T)
+        return np.ascontiguousarray(Inference(self.startprob, *self._prepare(X, Z, lengths)).filtered)
 
     def smooth(self, X: ArrayLike, Z: Drivers | None = None, *, lengths: ArrayLike | None = None) -> Floats:
         """Each state's probability, given all rows. This looks ahead.
@@ -95,7 +92,7 @@ class HMM:
         -------
         ndarray of shape (T, K)
         """
-        return self.expect(X, Z, lengths=lengths)[0]
+        return np.ascontiguousarray(Inference(self.startprob, *self._prepare(X, Z, lengths)).smoothed)
 
     def expect(
         self, X: ArrayLike, Z: Drivers | None = None, *, lengths: ArrayLike | None = None
@@ -112,11 +109,23 @@ class HMM:
         smoothed : ndarray of shape (T, K)
         moves : ndarray of shape (K, K)
         """
-        passes, matrices, log_density = self._prepare(X, Z, lengths)
-        log_likelihood, weights, moves = passes.smooth(self.startprob, matrices, log_density)
-        _require_possible(log_likelihood)
-        smoothed = weights.sum(axis=1)
-        return np.ascontiguousarray((smoothed / smoothed.sum(axis=0)).T), moves.sum(axis=2)
+        inferred = Inference(self.startprob, *self._prepare(X, Z, lengths))
+        return np.ascontiguousarray(inferred.smoothed), inferred.moves
+
+    def infer(self, X: ArrayLike, Z: Drivers | None = None, *, lengths: ArrayLike | None = None) -> Inference:
+        """What `score`, `filter` and `expect` give, from one pass.
+
+        Parameters
+        ----------
+        X, Z, lengths
+            As for `filter`.
+
+        Returns
+        -------
+        Inference
+            With `log_likelihood` and `filtered`, and with `smoothed` and `moves`, which look ahead.
+        """
+        return Inference(self.startprob, *self._prepare(X, Z, lengths))
 
     def viterbi(self, X: ArrayLike, Z: Drivers | None = None, *, lengths: ArrayLike | None = None) -> Ints:
         """The most likely path of states. This looks ahead.
@@ -133,7 +142,7 @@ class HMM:
         passes, matrices, log_density = self._prepare(X, Z, lengths)
         log_space.fold_in_start(self.startprob, passes.bounds, log_density)
         log_probability, path = log_space.viterbi(matrices, log_density, passes.bounds)
-        _require_possible(log_probability)
+        require_possible(log_probability)
         return path
 
     def score(self, X: ArrayLike, Z: Drivers | None = None, *, lengths: ArrayLike | None = None) -> float:
@@ -149,8 +158,7 @@ class HMM:
         float
             Minus infinity if X is impossible.
         """
-        passes, matrices, log_density = self._prepare(X, Z, lengths)
-        return passes.filter(self.startprob, matrices, log_density)[0]
+        return Inference(self.startprob, *self._prepare(X, Z, lengths)).log_likelihood
 
     def transition_matrices(self, Z: Drivers) -> Floats:
         """The matrix that each row of Z gives to the step from that row to the next. The last is tomorrow's.
@@ -226,8 +234,3 @@ class HMM:
 
     def _count_rows(self, Z: Any) -> int:
         return as_series(Z, "Z").shape[1]
-
-
-def _require_possible(log_likelihood: float) -> None:
-    if not math.isfinite(log_likelihood):
-        raise ValueError("X is impossible under this model: every path through it has probability 0")

@@ -25,7 +25,7 @@ from models.regimes.hidden_fit import HiddenFit
 from models.regimes.hidden_model import HiddenModel
 from models.regimes.ladder import clear_days
 from models.regimes.observations import LOG_RANGE, MIN_DAYS, RETURN, observations, training_observations
-from models.regimes.tables import regime_names
+from models.regimes.tables import nullable, regime_names
 from models.unusual.fitting import fit_regimes
 
 # In mean absolute returns. Training clips there, or else a bad tick gets a regime to itself.
@@ -90,17 +90,15 @@ def _fit_best(
         parameters["covariates"] = {"name": covariates, **_logits(best, calmest_first)}
 
     def read(bars: Bars) -> tuple[Floats, Floats | None]:
-        return observations(bars, observed.shape[1]), covariate_values(
-            bars, covariates
-        ) if covariates else None
+        values = covariate_values(bars, covariates) if covariates else None
+        return observations(bars, observed.shape[1]), values
 
     return HiddenFit(
         best,
         ranks=np.argsort(calmest_first),
         read=read,
-        counts=best.expect(observed, drivers)[1],
+        training=bars,
         known=Summary(regime_names(best.n_states), parameters, best.log_likelihood, best.bic, best.converged),
-        training_days=len(bars),
         confidence=settings.confidence,
         horizons=settings.horizons,
         marks_crashes=True,
@@ -140,5 +138,5 @@ def _logits(fitted: NHMMFittedModel, order: Ints) -> dict[str, Any]:
         "sd": fitted.covariate_scale,
         "logit_at_means": (logits[:, :, 0] + slopes @ fitted.covariate_mean).ravel(),
         "coefficient": (slopes * fitted.covariate_scale).ravel(),
-        "standard_error": np.ma.masked_invalid(errors * fitted.covariate_scale).ravel().tolist(),
+        "standard_error": nullable((errors * fitted.covariate_scale).ravel()),
     }

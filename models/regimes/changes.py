@@ -5,11 +5,11 @@ like today's lends its next moves, and the chance is the share of those that wou
 """
 
 import numpy as np
-from numba import njit
 
 from models.arrays import Dates, Floats, Ints
+from models.hmm.kernels import summing_kernel
 from models.outputs import CHANGE_SESSIONS
-from models.regimes.labels import creeps, held_labels, log_odds, next_hold, slack
+from models.regimes.labels import Steadied, creeps, held_labels, next_hold
 
 # The nearest days count, the more the nearer: this share of all, and in a short history at least this many.
 _NEAREST_SHARE, _FEWEST = 0.3, 100
@@ -38,15 +38,13 @@ def change_chances(margins: Floats, labels: Ints, training_days: int) -> Floats:
     return _chances(margins, np.append(earlier, labels), training_days, no_hold, 0.0, no_creep)
 
 
-def steady_labels_and_chances(
-    probabilities: Floats, confidence: float, dates: Dates, training_days: int, start: int
-) -> tuple[Ints, Floats]:
-    """`steady_labels` from the day `start` on, and the chance of each being lost."""
-    odds, width = log_odds(probabilities), slack(confidence)
-    labels, holds = held_labels(odds, width, creeps(dates))
-    sessions = np.busday_offset(dates[start:, None], np.arange(CHANGE_SESSIONS + 1), roll="backward")
-    chances = _chances(odds, labels, training_days, holds[start:], width, creeps(sessions)[:, 1:])
-    return labels[start:], chances
+def steady_change_chances(steadied: Steadied, dates: Dates, training_days: int) -> Floats:
+    """`change_chances` for steadied labels, on the last days, whose `dates` are given."""
+    labels, holds, odds, slack = steadied
+    sessions = np.busday_offset(dates[:, None], np.arange(CHANGE_SESSIONS + 1), roll="backward")
+    return _chances(
+        odds, labels, training_days, holds[len(holds) - len(dates) :], slack, creeps(sessions)[:, 1:]
+    )
 
 
 def _chances(
@@ -54,13 +52,14 @@ def _chances(
 ) -> Floats:
     """`scores` and `labels` are of all T days, and `holds` and the next sessions' `creeps` of the last n."""
     chances, start = np.empty(len(holds)), len(labels) - len(holds)
-    recency = 0.5 ** (np.arange(min(training_days, len(labels)) - CHANGE_SESSIONS, 0, -1) / _HALF_LIFE)
-    for label in np.unique(labels[start:]):
+    recency = np.exp2(np.arange(CHANGE_SESSIONS - min(training_days, len(labels)), 0) / _HALF_LIFE)
+    for label in set(labels[start:].tolist()):
         days, own = labels[start:] == label, np.array(scores[:, label], float)
-        weights = recency * np.where(labels[: len(recency)] == label, 1, _OTHER_LABEL)
-        now = own[start:][days]
-        reaches, kept = _reaches(np.sort(own[: len(weights)]), now), _persistence(own[:training_days])
-        chances[days] = _share_lost(own, weights, kept, now, reaches, holds[days], slack, creeps[days])
+        order = own[: len(recency)].argsort()
+        weights = np.where(labels[: len(recency)] == label, recency, _OTHER_LABEL * recency)[order]
+        paths = own.take(order + np.arange(CHANGE_SESSIONS + 1)[:, None])
+        kept = _persistence(own[:training_days])
+        chances[days] = _share_lost(paths, weights, kept, own[start:][days], holds[days], slack, creeps[days])
     return chances
 
 
@@ -70,42 +69,34 @@ def _persistence(scores: Floats) -> float:
     return float(deviations[1:] @ deviations[:-1] / (deviations @ deviations + 1e-12))
 
 
-@njit(cache=True, nogil=True)
-def _reaches(rising: Floats, now: Floats) -> Floats:
-    """How far from each of the scores `now` the nearest days lie, among the training days' `rising` scores."""
-    nearest = min(max(int(_NEAREST_SHARE * len(rising)), _FEWEST), len(rising))
-    reaches = np.full(len(now), np.inf)
-    for day in range(len(now)):
-        for last in range(max(nearest - 1, 0), len(rising)):
-            farthest = max(now[day] - rising[last - nearest + 1], rising[last] - now[day])
-            reaches[day] = min(reaches[day], farthest + 1e-6)
-    return reaches
-
-
-@njit(cache=True, nogil=True)
+@summing_kernel
 def _share_lost(
-    scores: Floats,
-    weights: Floats,
-    kept: float,
-    now: Floats,
-    reaches: Floats,
-    holds: Floats,
-    slack: float,
-    creeps: Floats,
+    paths: Floats, weights: Floats, kept: float, now: Floats, holds: Floats, slack: float, creeps: Floats
 ) -> Floats:
-    shares = np.empty(len(now))
+    """`paths` has a column for each training day, lowest score first: that score, then the next sessions'."""
+    rising, shares = paths[0], np.empty(len(now))
+    nearest = min(max(int(_NEAREST_SHARE * len(rising)), _FEWEST), len(rising))
     for day in range(len(now)):
+        score, first, end = now[day], 0, nearest
+        while end < len(rising) and score - rising[first] > rising[end] - score:
+            first, end = first + 1, end + 1
+        reach = max(score - rising[first], rising[end - 1] - score) + 1e-6 if nearest else 1.0
+        # Days that tie with the farthest count too.
+        while first > 0 and score - rising[first - 1] < reach:
+            first -= 1
+        while end < len(rising) and rising[end] - score < reach:
+            end += 1
+
         lost, total = _DOUBT, 2 * _DOUBT
-        for other in range(len(weights)):
-            gap = now[day] - scores[other]
-            if abs(gap) < reaches[day]:
-                weight, hold = weights[other] * (1 - (gap / reaches[day]) ** 2), holds[day]
-                total += weight
-                for ahead in range(CHANGE_SESSIONS):
-                    gap *= kept
-                    hold = next_hold(hold, scores[other + 1 + ahead] + gap, slack, creeps[day, ahead])
-                    if hold < 0:
-                        lost += weight
-                        break
+        # With unsigned indices and no early exit, this loop fills the SIMD lanes.
+        for other in range(np.uint64(first), np.uint64(end)):
+            gap, hold, least = score - rising[other], holds[day], np.inf
+            weight = weights[other] * (1 - (gap / reach) * (gap / reach))
+            for ahead in range(CHANGE_SESSIONS):
+                gap *= kept
+                hold = next_hold(hold, paths[1 + ahead, other] + gap, slack, creeps[day, ahead])
+                least = min(least, hold)
+            total += weight
+            lost += weight if least < 0 else 0.0
         shares[day] = lost / total
     return shares

@@ -60,7 +60,7 @@ def covariate_name(text: str) -> str:
 
 def covariate_values(bars: Bars, names: Sequence[str]) -> Floats:
     """Each covariate as known at each close: (T, P), NaN where unknown."""
-    return np.column_stack([_values(bars, name) for name in names])
+    return np.array([_values(bars, name) for name in names]).T
 
 
 def _values(bars: Bars, name: str) -> Floats:

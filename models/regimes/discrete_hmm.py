@@ -72,7 +72,7 @@ class DiscreteHmm(Model):
         from models.regimes.hidden_fit import HiddenFit
 
         observed = self.encode(bars)
-        if not np.nansum(observed) or np.nanmin(observed) == np.nanmax(observed):
+        if not np.fmin.reduce(observed) < np.fmax.reduce(observed):
             raise UnsuitableData(f"the observation {self.observation} is missing or never changes")
         symbols = _BUCKETS if self.observation == "return_bucket" else ("not up", "up")
         if self.method == "counts":
@@ -83,16 +83,14 @@ class DiscreteHmm(Model):
             hmm = fitted = fit_hmm(Topology(emission=emission, fit=FitSpec(tol=0.01)), observed)
             ranks, converged = np.array([1, 0]), fitted.converged  # its states come lowest code first
         assert isinstance(hmm.emissions, Categorical)
-        log_likelihood = hmm.score(observed)
-        bic = 2 * len(symbols) * np.log(len(observed)) - 2 * log_likelihood
         parameters = {"observations": symbols, "emissions": hmm.emissions.probabilities[ranks]}
         return HiddenFit(
             hmm,
             ranks,
             read=lambda bars: (self.encode(bars), None),
-            counts=hmm.expect(observed)[1],
-            known=Summary(_REGIMES, parameters, log_likelihood, bic, converged),
-            training_days=len(bars),
+            training=bars,
+            known=Summary(_REGIMES, parameters, converged=converged),
+            bic_penalty=2 * len(symbols) * np.log(len(observed)),
             true_ranks=self.true_ranks if self.method == "counts" else None,
         )
 

@@ -25,7 +25,7 @@ def clear_path(smoothed: Floats, volatile: Bools, causal: Ints) -> Ints:
     volatile : (T,)
         Days that must be in the last regime, as they are in `causal`.
     """
-    spells = np.bincount(causal[np.diff(causal, prepend=-1) != 0])
+    spells = np.bincount(np.append(causal[0], causal[1:][causal[1:] != causal[:-1]]))
     briefest = np.min(np.bincount(causal)[spells > 0] / spells[spells > 0])
     allowed, penalty = _switches_since(causal), max(_SHARE_OF_SPELL * briefest, _LEAST_PENALTY)
     while penalty < len(smoothed):
@@ -39,4 +39,4 @@ def clear_path(smoothed: Floats, volatile: Bools, causal: Ints) -> Ints:
 
 
 def _switches_since(path: Ints) -> Ints:
-    return np.cumsum(np.diff(path[::-1]) != 0)[min(_COMPARED_DAYS, len(path) - 2) :]
+    return np.cumsum((path[1:] != path[:-1])[::-1])[min(_COMPARED_DAYS, len(path) - 2) :]

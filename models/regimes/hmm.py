@@ -105,15 +105,13 @@ class Hmm(HiddenModel):
         emission = EmissionSpec(type=self.emission)
         observed = training_observations(bars, self.use_range)
         hmm, n_parameters = fit_ladder(bars, observed, emission, self.volatile_share, self.train_years)
-        log_likelihood = hmm.score(observed)
-        bic = n_parameters * np.log(len(observed)) - 2 * log_likelihood
         return HiddenFit(
             hmm,
             ranks=np.array(RANKS[self.n_states]),
             read=lambda bars: (observations(bars, observed.shape[1]), None),
-            counts=hmm.expect(observed)[1],
-            known=Summary(regime_names(self.n_states), {}, log_likelihood, bic, converged=True),
-            training_days=len(bars),
+            training=bars,
+            known=Summary(regime_names(self.n_states), {}, converged=True),
+            bic_penalty=n_parameters * np.log(len(observed)),
             confidence=self.confidence,
             horizons=self.horizons,
             marks_crashes=True,

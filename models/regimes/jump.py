@@ -14,8 +14,8 @@ from models.bars import Bars
 from models.features import daily_range, exponential_average
 from models.protocol import Fit, Hindsight, Model, Regimes, Rows, Summary, TransitionTable
 from models.regimes.hidden_model import RegimeCount
-from models.regimes.observations import training_observations
-from models.regimes.tables import chances_of, count_pairs, full_table, regime_names
+from models.regimes.observations import LOG_RANGE, RETURN, training_observations
+from models.regimes.tables import chances_of, count_pairs, full_table, nullable, regime_names
 from models.unusual.fitting import fit_regimes
 
 if TYPE_CHECKING:
@@ -77,14 +77,14 @@ class Jump(Model):
         scaler = _Scaler.learn(features)
         rows = scaler.apply(features)
         model = fit_jump_model(rows, self.n_states, penalty=self.penalty, n_starts=self.n_starts)
-        return JumpFit(model, scaler, model.decode(rows), observed)
+        return JumpFit(model, scaler, bars, rows, model.decode(rows), observed)
 
 
 def _features(bars: Bars) -> Floats:
     """(T, 3), the range first, which orders the regimes."""
     ranges, falls = np.nan_to_num(daily_range(bars)), np.fmin(bars.returns, 0)
     slow = exponential_average(np.column_stack([ranges, falls**2]), 3)
-    return np.column_stack([slow[:, 0], exponential_average(ranges, 1), np.sqrt(slow[:, 1])])
+    return np.array([slow[:, 0], exponential_average(ranges, 1), np.sqrt(slow[:, 1])]).T
 
 
 @dataclass(frozen=True)
@@ -105,10 +105,12 @@ class _Scaler:
 
 @dataclass(frozen=True)
 class JumpFit(Fit):
-    """The model, with the training days' best `path` (T,) and their `observed` returns and ranges."""
+    """The model, with its `training` bars: their scaled `rows`, best `path` and `observed` returns and ranges."""
 
     model: FittedJumpModel
     scaler: _Scaler
+    training: Bars
+    rows: Floats
     path: Ints
     observed: Floats
 
@@ -123,18 +125,17 @@ class JumpFit(Fit):
         return Hindsight(self.model.decode(*self._read(bars)))
 
     def summary(self) -> Summary:
-        ranks, days = np.unique(self.path, return_counts=True)
-        by_rank = [np.ma.masked_invalid(self.observed[self.path == rank]) for rank in ranks]
-        means = np.ma.array([observed.mean(axis=0) for observed in by_rank]).T
+        ranks = np.flatnonzero(days := np.bincount(self.path))
+        mean_returns, volatilities = self._by_rank(self.observed[:, RETURN], ranks)
         modes = {
             "rank": ranks,
-            "share": days / len(self.path),
-            "mean_return": means[0].tolist(),
-            "volatility": np.ma.array([observed.std(axis=0) for observed in by_rank])[:, 0].tolist(),
+            "share": days[ranks] / len(self.path),
+            "mean_return": nullable(mean_returns),
+            "volatility": nullable(volatilities),
         }
-        if len(means) > 1:
-            modes["daily_range"] = np.exp(means[1]).tolist()
-        parameters = {"p_stay": np.diag(chances_of(self._counts)), "modes": modes, "loss": self.model.loss}
+        if self.observed.shape[1] > LOG_RANGE:
+            modes["daily_range"] = nullable(np.exp(self._by_rank(self.observed[:, LOG_RANGE], ranks)[0]))
+        parameters = {"p_stay": np.diag(chances_of(self._counts)), "modes": modes}
         return Summary(regime_names(len(self._counts)), parameters, converged=self.model.converged)
 
     def transition_table(self) -> TransitionTable:
@@ -143,7 +144,13 @@ class JumpFit(Fit):
     def _read(self, bars: Bars) -> tuple[Floats, Bools]:
         from models.regimes.crashes import after_crash
 
-        return self.scaler.apply(_features(bars)), after_crash(bars.returns)
+        rows = self.rows if bars is self.training else self.scaler.apply(_features(bars))
+        return rows, after_crash(bars.returns)
+
+    def _by_rank(self, values: Floats, ranks: Ints) -> Floats:
+        """(2, ranks): the mean and standard deviation of the training days' `values`; NaN where there are none."""
+        groups = (values[(self.path == rank) & np.isfinite(values)] for rank in ranks)
+        return np.array([(each.mean(), each.std()) if len(each) else (np.nan, np.nan) for each in groups]).T
 
     @cached_property
     def _counts(self) -> Floats:

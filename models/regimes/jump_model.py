@@ -1,6 +1,7 @@
 """The statistical jump model: k-means with a penalty for each switch of cluster."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 from numba import njit
@@ -61,8 +62,9 @@ class FittedJumpModel:
             Above 0 only for the state that `decode_online` gives. Always finite.
         """
         costs = self._path_costs(X, in_last)
+        least = reduce(np.minimum, costs.T)[:, None]
         # Beyond the penalty, a state is reached by switching, however far behind it is.
-        return leads(-np.minimum(costs - costs.min(axis=1, keepdims=True), 2 * self.penalty + 1))
+        return leads(-np.minimum(costs - least, 2 * self.penalty + 1))
 
     def decode(self, X: ArrayLike, in_last: Bools | None = None) -> Ints:
         """The best path through all rows. It looks ahead.
@@ -135,8 +137,10 @@ def fit_jump_model(
     # Starts are rows at given quantiles of the first feature, so one more row barely moves them.
     quantiles = (np.arange(n_states) + np.random.default_rng(seed).random((n_starts, n_states))) / n_states
     starts = rows[np.argsort(rows[:, 0])[(quantiles * len(rows)).astype(int)]]
-    best = min((_descend(rows, centres, float(penalty)) for centres in starts), key=lambda fit: fit.loss)
-    return replace(best, feature_names=column_names(X))
+    loss, centres, converged = _best_descent(rows, starts, float(penalty))
+    return FittedJumpModel(
+        centres[np.argsort(centres[:, 0])], float(penalty), loss, converged, column_names(X)
+    )
 
 
 def _checked(X: ArrayLike) -> Floats:
@@ -146,29 +150,41 @@ def _checked(X: ArrayLike) -> Floats:
     return rows.reshape(len(rows), -1)
 
 
-def _descend(rows: Floats, centres: Floats, penalty: float) -> FittedJumpModel:
-    for _ in range(_MAX_STEPS):
-        costs = _path_costs(rows, centres, penalty, np.zeros(len(rows), bool))
-        previous, centres = centres, _centres(rows, _best_path(costs, penalty), len(centres))
-        if converged := np.array_equal(centres, previous):
-            break
-    return FittedJumpModel(previous[np.argsort(previous[:, 0])], penalty, float(costs[-1].min()), converged)
+def _best_descent(rows: Floats, starts: Floats, penalty: float) -> tuple[float, Floats, bool]:
+    """The least loss that any start comes to, its centres, and whether they stood still."""
+    ends, visited, unknown = [], set(), np.zeros(len(rows), bool)
+    for centres in starts:
+        for step in range(1, _MAX_STEPS + 1):
+            visited.add(here := centres.tobytes())
+            costs = _path_costs(rows, centres, penalty, unknown)
+            previous, centres = centres, _centres(rows, _best_path(costs, penalty), len(centres))
+            # Centres that were visited before lead to an end that is already known.
+            if centres.tobytes() in visited or step == _MAX_STEPS:
+                ends.append((float(costs[-1].min()), previous, centres.tobytes() == here))
+                break
+    return min(ends, key=lambda end: (end[0], not end[2]))
 
 
 @njit(cache=True, nogil=True)
 def _path_costs(rows: Floats, centres: Floats, penalty: float, in_last: Bools) -> Floats:
     """(T, K): the least cost of a path that is in each state on each row."""
     costs = np.empty((len(rows), len(centres)))
+    for state in range(len(centres)):
+        for day in range(len(rows)):
+            costs[day, state] = 0.0
+        for feature in range(rows.shape[1]):
+            centre = centres[state, feature]
+            for day in range(len(rows)):
+                costs[day, state] += 0.5 * (rows[day, feature] - centre) * (rows[day, feature] - centre)
     by_switching = 0.0
     for day in range(len(rows)):
         least = np.inf
         for state in range(len(centres)):
-            cost = min(costs[day - 1, state], by_switching) if day else 0.0
-            if not in_last[day]:
-                for feature in range(rows.shape[1]):
-                    cost += 0.5 * (rows[day, feature] - centres[state, feature]) ** 2
-            elif state < len(centres) - 1:
-                cost = np.inf
+            cost = costs[day, state]
+            if in_last[day]:
+                cost = np.inf if state < len(centres) - 1 else 0.0
+            if day:
+                cost += min(costs[day - 1, state], by_switching)
             costs[day, state] = cost
             least = min(least, cost)
         by_switching = least + penalty

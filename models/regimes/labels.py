@@ -6,6 +6,8 @@ creeps towards the side that is more probable, faster than refits move it, so th
 probability.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 from numba import njit
 
@@ -19,47 +21,58 @@ _CLEAR = 1 / 3
 _LEAST = 1e-12
 
 
+class Steadied(NamedTuple):
+    """T days' labels and holds, the regimes' log-odds (T, R), and how far a hold may lie from those."""
+
+    labels: Ints
+    holds: Floats
+    odds: Floats
+    slack: float
+
+
 def steady_labels(probabilities: Floats, confidence: float, dates: Dates | None = None) -> Ints:
     """Label (T, R) filtered `probabilities`, keeping a label until it is wrong with this `confidence`.
 
     The bar falls while the label is more probably wrong than right. The most probable regime then takes over. At a
     confidence of 0 that is every day's label. Without `dates`, no day opens a quarter.
     """
-    steps = np.full(len(probabilities), _CREEP) if dates is None else creeps(dates)
-    return held_labels(log_odds(probabilities), slack(confidence), steps)[0]
+    return steady(probabilities, confidence, dates).labels
 
 
-def log_odds(probabilities: Floats) -> Floats:
-    """(T, R): each regime's, against the most probable of the others."""
-    return leads(np.log(np.maximum(probabilities, _LEAST)))
+def steady(probabilities: Floats, confidence: float, dates: Dates | None) -> Steadied:
+    """`steady_labels`, with what holds them."""
+    odds = leads(np.log(np.maximum(probabilities, _LEAST)))
+    slack = float(np.log(max(confidence / (1 - confidence), 1)))
+    # With no slack the hold is the log-odds, however it creeps.
+    steps = np.full(len(odds), _CREEP) if dates is None or not slack else creeps(dates)
+    return Steadied(*held_labels(odds, slack, steps), odds, slack)
 
 
 @njit(cache=True, nogil=True)
 def leads(scores: Floats) -> Floats:
     """(T, R): by how much each regime's score is above the best of the others."""
-    ahead = np.full(scores.shape, np.inf)
-    for day in range(len(scores)):
-        for regime in range(scores.shape[1]):
-            for other in range(scores.shape[1]):
-                if other != regime:
+    ahead = np.empty(scores.shape)
+    for regime in range(scores.shape[1]):
+        for day in range(len(scores)):
+            ahead[day, regime] = np.inf
+        for other in range(scores.shape[1]):
+            if other != regime:
+                for day in range(len(scores)):
                     ahead[day, regime] = min(ahead[day, regime], scores[day, regime] - scores[day, other])
     return ahead
-
-
-def slack(confidence: float) -> float:
-    """How far a hold may lie from the label's log-odds."""
-    return float(np.log(max(confidence / (1 - confidence), 1)))
 
 
 def creeps(dates: Dates) -> Floats:
     """Each day's creep, for dates that rise along the last axis."""
     quarter = quarters(dates)
-    return np.where(np.diff(quarter, prepend=quarter[..., :1]) > 0, _CREEP_AT_QUARTER, _CREEP)
+    steps = np.full(dates.shape, _CREEP)
+    steps[..., 1:][quarter[..., 1:] > quarter[..., :-1]] = _CREEP_AT_QUARTER
+    return steps
 
 
 @njit(cache=True, nogil=True)
 def next_hold(hold: float, odds: float, slack: float, creep: float) -> float:
-    crept = hold + creep * min(max(odds / _CLEAR, -1.0), 1.0)
+    crept = hold + creep * min(max(odds * (1 / _CLEAR), -1.0), 1.0)
     return min(max(crept, odds - slack), odds + slack)
 
 

@@ -53,11 +53,11 @@ def clear_days(bars: Bars, observed: Floats, train_years: float | None) -> Ints:
     smoothed = _smoothed_log_ranges(bars, observed, days)[0]
     edge = _edge(smoothed, _ANCHOR_SHARE)
     # However uniform the history, its widest days are volatile: both regimes need days to learn from.
-    low, high = np.minimum([edge, edge + _STEP], np.quantile(smoothed, [1 - _ANCHOR_SHARE, 1 - _LEAST_SHARE]))
+    low, high = np.minimum([edge, edge + _STEP], _quantiles(smoothed, 1 - _ANCHOR_SHARE, 1 - _LEAST_SHARE))
     # Smoothing blurs when a spell begins and ends, so the days around one are left to the fit.
     calm = np.convolve(smoothed >= low, np.ones(2 * _BLURRED_DAYS + 1), "same") == 0
     regimes = np.full(len(observed), -1)
-    regimes[days] = np.select([calm, smoothed > high], [0, 1], -1)
+    regimes[days] = np.where(calm, 0, np.where(smoothed > high, 1, -1))
     return regimes
 
 
@@ -79,7 +79,7 @@ def _smoothed_log_ranges(bars: Bars, observed: Floats, days: Ints) -> tuple[Floa
     else:
         ranges, half_life = np.abs(observed[days, RETURN]), _HALF_LIFE_OF_RETURNS
     forward, backward = exponential_average(np.column_stack([ranges, ranges[::-1]]), half_life).T
-    before, after = np.pad(forward, (1, 0), "edge"), np.pad(backward, (1, 0), "edge")[::-1]
+    before, after = np.append(forward[0], forward), np.append(backward[0], backward)[::-1]
     averages = np.array([before[1:] + after[:-1], before[:-1] + after[1:]]) / 2
     smoothed, surrounding = np.log(np.maximum(averages, 1e-3 * ranges.mean()))
     return smoothed, surrounding
@@ -101,8 +101,9 @@ def _emissions(observed: Floats, surrounding: Floats, levels: Floats, emission: 
     scales[:, RETURN] = shape.covariances.item() * np.exp(2 * levels)
     if observed.shape[1] > LOG_RANGE:
         surprise = observed[:, LOG_RANGE] - surrounding
-        means[:, LOG_RANGE] = levels + np.nanmean(surprise)
-        scales[:, LOG_RANGE] = np.nanvar(surprise) * (1 if dof is None else 1 - 2 / dof)
+        surprise = surprise[np.isfinite(surprise)]
+        means[:, LOG_RANGE] = levels + surprise.mean()
+        scales[:, LOG_RANGE] = surprise.var() * (1 if dof is None else 1 - 2 / dof)
     return Mixture(
         np.ones((_LEVELS, 1)), means[:, None], scales[:, None, :, None] * np.eye(means.shape[1]), dof
     )
@@ -110,9 +111,14 @@ def _emissions(observed: Floats, surrounding: Floats, levels: Floats, emission: 
 
 def _edge(log_range: Floats, volatile_share: float) -> float:
     """The log range from which a day is volatile."""
-    quiet, usual, top = np.quantile(log_range, [0.25, 0.5, 1 - volatile_share])
+    quiet, usual, top = _quantiles(log_range, 0.25, 0.5, 1 - volatile_share)
     # The bounds keep a uniform history from being split, and a turbulent one from counting as calm.
     return float(min(max(top, usual + _STEP), quiet + np.log(2)))
+
+
+def _quantiles(values: Floats, *levels: float) -> Floats:
+    """As `np.quantile`, which takes four times as long."""
+    return np.interp(np.multiply(levels, len(values) - 1), np.arange(len(values)), np.sort(values))
 
 
 def _levels(log_range: Floats, threshold: float) -> tuple[Ints, Floats]:

@@ -19,15 +19,16 @@ def observations(bars: Bars, columns: int) -> Floats:
     day_range = high_low_range(bars)
     unmoved = (bars.returns == 0) & np.isnan(day_range)
     halted = unmoved & np.concatenate(([False], unmoved[:-1]))
-    return np.column_stack([np.where(halted, np.nan, bars.returns), np.log(day_range)][:columns])
+    returns = np.where(halted, np.nan, bars.returns)
+    return np.array([returns, np.log(day_range)] if columns > LOG_RANGE else [returns]).T
 
 
 def training_observations(bars: Bars, use_range: bool) -> Floats:
     """`observations` to learn from, with the range only if it is wanted and enough bars have one."""
-    observed = observations(bars, 2)
-    returns, log_range = (column[np.isfinite(column)] for column in observed.T)
+    observed = observations(bars, 2 if use_range else 1)
+    returns, *log_range = (column[np.isfinite(column)] for column in observed.T)
     if np.count_nonzero(returns) < MIN_DAYS or np.ptp(returns) < 1e-9:
         raise UnsuitableData(f"the daily return varied on fewer than {MIN_DAYS} training days")
     # A range that never varies was made up from the close.
-    has_range = len(log_range) >= MIN_DAYS and np.std(log_range) > 0.01
-    return observed if use_range and has_range else observations(bars, 1)
+    has_range = use_range and len(log_range[0]) >= MIN_DAYS and np.std(log_range[0]) > 0.01
+    return observed if has_range else observed[:, :LOG_RANGE]

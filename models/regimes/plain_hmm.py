@@ -74,13 +74,11 @@ class PlainHmm(Model):
             np.ones((2, 1)), peer.means_[order, None] * unit, peer.covars_[order, None] * unit**2
         )
         hmm = HMM(peer.startprob_, peer.transmat_[np.ix_(order, order)], emissions)
-        log_likelihood = hmm.score(observed)
-        bic = 6 * np.log(len(returns)) - 2 * log_likelihood  # two each of means, variances and moves
         return HiddenFit(
             hmm,
             ranks=np.arange(2),
             read=lambda bars: (observations(bars, 1), None),
-            counts=hmm.expect(observed)[1],
-            known=Summary(regime_names(2), {}, log_likelihood, bic, peer.monitor_.iter < _MAX_STEPS),
-            training_days=len(bars),
+            training=bars,
+            known=Summary(regime_names(2), {}, converged=peer.monitor_.iter < _MAX_STEPS),
+            bic_penalty=6 * np.log(len(returns)),  # two each of means, variances and moves
         )

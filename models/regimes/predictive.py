@@ -1,11 +1,13 @@
 """An HMM's distribution of the return summed over the next days."""
 
+import math
+
 import numpy as np
-from scipy import fft
 
 from models.arrays import Floats
 from models.distributions.shortfall import with_shortfall
 from models.hmm import Mixture
+from models.hmm.kernels import exp, kernel, log
 from models.outputs import QUANTILES
 from models.protocol import Forecasts
 from models.regimes.observations import RETURN
@@ -13,6 +15,8 @@ from models.regimes.observations import RETURN
 _POINTS_PER_SCALE = 8
 _REACH = 8  # standard deviations of the widest component, on either side
 _MAX_POINTS = 2**15
+_LEVELS = np.array(QUANTILES)
+_NEGLIGIBLE = 1e-13
 
 
 def forecast(emissions: Mixture, transmat: Floats, tomorrow: Floats, horizon: int) -> Forecasts:
@@ -25,54 +29,104 @@ def forecast(emissions: Mixture, transmat: Floats, tomorrow: Floats, horizon: in
     tomorrow : (n, K)
         The probability of each state on the first of those days, for each of n forecasts.
     """
-    grid, cdf_by_state = _summed_cdf(emissions, transmat, horizon)
-    quantiles, p_up = np.empty((len(tomorrow), len(QUANTILES))), np.empty(len(tomorrow))
-    for day, weights in enumerate(tomorrow):
-        cdf = weights @ cdf_by_state
-        quantiles[day] = np.interp(QUANTILES, cdf, grid)
-        p_up[day] = 1 - np.interp(0, grid, cdf)
-    mean, square = (np.sum(tomorrow * moment, axis=1) for moment in _moments(emissions, transmat, horizon))
-    return with_shortfall(Forecasts(horizon, mean, p_up, np.sqrt(square - mean**2), quantiles))
+    step, cdf_by_state = _summed_cdf(emissions, transmat, horizon)
+    middle = cdf_by_state.shape[1] // 2
+    daily_mean = emissions.state_means[:, RETURN].copy()
+    by_state = np.empty((3, len(transmat)))
+    by_state[:2] = _moments(
+        daily_mean, emissions.state_variances[:, RETURN] + daily_mean**2, transmat, horizon
+    )
+    by_state[2] = (cdf_by_state[:, middle - 1] + cdf_by_state[:, middle]) / 2
+    mean, square, p_down = (by_state[:, None] * tomorrow).sum(axis=2)
+    quantiles = (_crossings(cdf_by_state, np.ascontiguousarray(tomorrow), _LEVELS) - middle + 0.5) * step
+    return with_shortfall(Forecasts(horizon, mean, 1 - p_down, np.sqrt(square - mean**2), quantiles))
 
 
-def _moments(emissions: Mixture, transmat: Floats, horizon: int) -> tuple[Floats, Floats]:
-    """The sum's expected value and expected square, given the first day's state: (K,) each."""
-    daily_mean = emissions.state_means[:, RETURN]
-    daily_square = emissions.state_variances[:, RETURN] + daily_mean**2
-    mean, square = daily_mean, daily_square
-    for _ in range(horizon - 1):
-        rest = transmat @ mean
-        mean, square = daily_mean + rest, daily_square + 2 * daily_mean * rest + transmat @ square
-    return mean, square
+def _summed_cdf(emissions: Mixture, transmat: Floats, horizon: int) -> tuple[float, Floats]:
+    """A step, and given the first day's state, the sum's distribution function: (K, N).
 
-
-def _summed_cdf(emissions: Mixture, transmat: Floats, horizon: int) -> tuple[Floats, Floats]:
-    """A grid (N,) and the sum's distribution function on it, given the first day's state: (K, N).
-
-    Adding a day is a convolution, so in Fourier space it is a product.
+    It is taken at the upper edge of N cells that are a step wide, of which cell N / 2 is centred on 0.
     """
-    means = emissions.means[:, :, RETURN, None]
-    scales = np.sqrt(emissions.covariances[:, :, RETURN, RETURN, None])
-    widest = np.sqrt(emissions.variances[:, :, RETURN].max())
-    width = 2 * (_REACH * widest * np.sqrt(horizon) + horizon * np.abs(means).max())
+    means = emissions.means[:, :, RETURN].copy()
+    scales = np.sqrt(emissions.covariances[:, :, RETURN, RETURN])
+    widest = math.sqrt(emissions.variances[:, :, RETURN].max())
+    width = 2 * (_REACH * widest * math.sqrt(horizon) + horizon * np.abs(means).max())
     # The grid resolves the narrowest sum, and still samples a single day's density finely enough.
-    wanted_step = scales.min() * min(np.sqrt(horizon) / _POINTS_PER_SCALE, 0.6)
-    size = min(2 ** int(np.ceil(np.log2(width / wanted_step))), _MAX_POINTS)
+    wanted_step = scales.min() * min(math.sqrt(horizon) / _POINTS_PER_SCALE, 0.6)
+    size = min(2 ** math.ceil(math.log2(width / wanted_step)), _MAX_POINTS)
     step = width / size
-    points = (np.arange(size) - size // 2) * step
+    dof = np.full(len(means), np.inf) if emissions.dof is None else emissions.dof
+    mass = _day_masses(emissions.weights, means / step, scales / step, dof, size)
+    return step, np.cumsum(_convolved(mass, transmat, horizon) if horizon > 1 else mass, axis=1)
 
-    squares = ((points - means) / np.maximum(scales, step / 2)) ** 2
-    if emissions.dof is None:
-        density = np.exp(-squares / 2)
-    else:
-        dof = emissions.dof[:, None, None]
-        density = (1 + squares / dof) ** (-(dof + 1) / 2)
-    mass = np.sum(emissions.weights[:, :, None] * density / density.sum(axis=2, keepdims=True), axis=1)
 
-    if horizon > 1:
-        one_day = summed = fft.rfft(fft.ifftshift(mass, axes=1))
-        for _ in range(horizon - 1):
-            # Viewed as pairs of reals, the product with a real matrix takes a quarter of the work.
-            summed = one_day * (transmat @ summed.view(np.float64)).view(np.complex128)
-        mass = np.maximum(fft.fftshift(fft.irfft(summed), axes=1), 0)
-    return points + step / 2, np.cumsum(mass, axis=1)
+def _convolved(mass: Floats, transmat: Floats, horizon: int) -> Floats:
+    """From one day's `mass`, (K, N), to that of `horizon` days. In Fourier space, adding a day is a product."""
+    spectrum = np.fft.rfft(mass)
+    # So many products leave nothing of the high frequencies.
+    lasting = np.flatnonzero(np.abs(spectrum).max(axis=0) > _NEGLIGIBLE ** (1 / horizon))[-1] + 1
+    summed, one_day = spectrum[:, :lasting].copy(), spectrum[:, :lasting].copy()
+    one_day[:, 1::2] *= -1  # centred on cell 0, so that adding it does not shift the sum
+    for _ in range(horizon - 1):
+        # Viewed as pairs of reals, the product with a real matrix takes a quarter of the work.
+        summed = one_day * (transmat @ summed.view(np.float64)).view(np.complex128)
+    return np.maximum(np.fft.irfft(summed, mass.shape[1]), 0)
+
+
+@kernel
+def _day_masses(weights: Floats, means: Floats, scales: Floats, dof: Floats, size: int) -> Floats:
+    """(K, size): the chance of each cell, for (K, M) components in units of cells. A Gaussian's dof is infinite."""
+    mass, density = np.empty((len(weights), size)), np.empty(size)
+    for k in range(len(weights)):
+        for m in range(weights.shape[1]):
+            centre, precision = means[k, m] + size // 2, 1 / max(scales[k, m], 0.5)
+            for n in range(size):
+                density[n] = ((n - centre) * precision) * ((n - centre) * precision)
+            if dof[k] < np.inf:
+                power, inverse = dof[k] + 1, 1 / dof[k]
+                for n in range(size):
+                    density[n] = power * log(1 + density[n] * inverse)
+            for n in range(size):
+                density[n] = exp(-density[n] / 2)
+            total = 0.0
+            for n in range(size):
+                total += density[n]
+            share = weights[k, m] / total
+            for n in range(size):
+                mass[k, n] = share * density[n] + (mass[k, n] if m else 0.0)
+    return mass
+
+
+@kernel
+def _moments(daily_mean: Floats, daily_square: Floats, transmat: Floats, horizon: int) -> Floats:
+    """(2, K): the sum's expected value and expected square, given the first day's state."""
+    moments, later = np.empty((2, len(transmat))), np.empty((2, len(transmat)))
+    for day in range(horizon):
+        moments, later = later, moments
+        for i in range(len(transmat)):
+            mean, square = 0.0, 0.0
+            for j in range(len(transmat) if day else 0):
+                mean += transmat[i, j] * later[0, j]
+                square += transmat[i, j] * later[1, j]
+            moments[0, i] = daily_mean[i] + mean
+            moments[1, i] = daily_square[i] + 2 * daily_mean[i] * mean + square
+    return moments
+
+
+@kernel
+def _crossings(cdf_by_state: Floats, weights: Floats, levels: Floats) -> Floats:
+    """(n, levels): between which cells each of n mixtures of the states reaches each level, by bisection."""
+    crossings = np.empty((len(weights), len(levels)))
+    for day in range(len(weights)):
+        for at in range(len(levels)):
+            low, high, below, above = -1, cdf_by_state.shape[1] - 1, 0.0, 1.0
+            while high - low > 1:
+                middle, cdf = (low + high) // 2, 0.0
+                for k in range(len(cdf_by_state)):
+                    cdf += weights[day, k] * cdf_by_state[k, middle]
+                if cdf <= levels[at]:
+                    low, below = middle, cdf
+                else:
+                    high, above = middle, cdf
+            crossings[day, at] = low + (levels[at] - below) / (above - below)
+    return crossings

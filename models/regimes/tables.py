@@ -1,5 +1,6 @@
 """Regime names, and tables of moves between regimes."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -15,7 +16,14 @@ def regime_names(count: int) -> tuple[str, ...]:
 
 def surely_volatile(probabilities: Floats, days: Bools) -> Floats:
     """(T, R) `probabilities`, with all of it on the last regime on these `days`."""
-    return np.where(days[:, None], np.eye(probabilities.shape[1])[-1], probabilities)
+    sure = probabilities.copy()
+    sure[np.flatnonzero(days)] = np.eye(probabilities.shape[1])[-1]
+    return sure
+
+
+def nullable(values: Floats) -> list[float | None]:
+    """For a fit's parameters, with None where a number is unknown."""
+    return [value if math.isfinite(value) else None for value in values.tolist()]
 
 
 def count_pairs(rows: Ints, columns: Ints, shape: tuple[int, int]) -> Floats:

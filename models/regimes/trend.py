@@ -67,27 +67,30 @@ class Trend(Model):
     )
 
     def fit(self, bars: Bars) -> Fit:
-        rank, _ = _labels(self, bars)
-        return TrendFit(self, len(bars), count_pairs(rank[:-1], rank[1:], (self.n_states, self.n_states)))
+        rank, margins = _labels(self, bars)
+        counts = count_pairs(rank[:-1], rank[1:], (self.n_states, self.n_states))
+        return TrendFit(self, bars, (rank, margins), counts)
 
 
 @dataclass(frozen=True)
 class TrendFit(Fit):
-    """The rule, and the `counts` of moves between its labels on the training days."""
+    """The rule, with its `training` bars, their `_labels`, and the `counts` of moves between those."""
 
     model: Trend
-    training_days: int
+    training: Bars
+    labels: tuple[Ints, Floats]
     counts: Floats
 
     def predict(self, bars: Bars, start: int) -> Rows:
         from models.regimes.changes import change_chances
 
-        rank, margins = _labels(self.model, bars)
-        return Rows(Regimes(rank[start:], p_change=change_chances(margins, rank[start:], self.training_days)))
+        rank, margins = self._read(bars)
+        rank = rank[start:].copy()
+        return Rows(Regimes(rank, p_change=change_chances(margins, rank, len(self.training))))
 
     def hindsight(self, bars: Bars) -> Hindsight:
         """Each change moves back to the peak or trough that it followed."""
-        rank, _ = _labels(self.model, bars)
+        rank, _ = self._read(bars)
         falling, turn = rank > 0, 0
         for day in np.flatnonzero(np.diff(falling)) + 1:
             closes = bars.close[turn:day]
@@ -101,6 +104,9 @@ class TrendFit(Fit):
     def transition_table(self) -> TransitionTable:
         return full_table(NAMES[: self.model.n_states], self.counts, chances_of(self.counts))
 
+    def _read(self, bars: Bars) -> tuple[Ints, Floats]:
+        return self.labels if bars is self.training else _labels(self.model, bars)
+
 
 def _labels(model: Trend, bars: Bars) -> tuple[Ints, Floats]:
     """(T,) ranks, and (T, R) margins: how far each regime would be from ending, if it held."""
@@ -109,10 +115,10 @@ def _labels(model: Trend, bars: Bars) -> tuple[Ints, Floats]:
     bear = model.threshold - score
     falling = _between(bull < 0, bear < 0)
     if model.n_states == 2:
-        return falling.astype(np.int64), np.c_[bull, bear]
+        return falling.astype(np.int64), np.column_stack([bull, bear])
     orderly, panic = _CRISIS_BEGINS - stress, stress - _CRISIS_ENDS
     rank = falling * (1 + _between(orderly < 0, panic < 0))
-    return rank, np.c_[bull, np.minimum(bear, orderly), np.minimum(bear, panic)]
+    return rank, np.column_stack([bull, np.minimum(bear, orderly), np.minimum(bear, panic)])
 
 
 def _score_and_stress(bars: Bars, half_life: float) -> tuple[Floats, Floats]:
