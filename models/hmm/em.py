@@ -152,6 +152,10 @@ class Climb:
         """One round: a step of EM, a leap, and a step that settles the leap."""
         before, origin = self.history[-1], self.vector
         self._step()
+        # The two steps and the longest leap would gain at most about this much.
+        if (most := (self.history[-1] - before) * (2 * self._longest_leap + 2)) <= self._tol:
+            self.pace, self.converged = most, self._passes_left > 0
+            return
         length, leap = self._em.extrapolate(origin, self.vector, self._next, self._longest_leap)
         if not self._try(leap):
             self._longest_leap = max(length / _LEAP_GROWTH, 1.0)

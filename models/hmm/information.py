@@ -14,7 +14,7 @@ from models.hmm.forward_backward import ForwardBackward
 from models.hmm.known_states import UNKNOWN, log_mask
 from models.hmm.logits import derivatives, references, softmax
 from models.hmm.model import HMM
-from models.hmm.specs import Topology
+from models.hmm.training import Training
 
 # Scaled to a diagonal of 1, an information matrix says nothing along directions with less than this.
 _FLAT = 1e-9
@@ -22,10 +22,7 @@ _FLAT = 1e-9
 
 def logit_covariances(
     model: HMM,
-    topology: Topology,
-    series: Floats,
-    bounds: Ints,
-    known: Ints | None,
+    training: Training,
     design: Floats,
     logits: Floats,
     driven: Bools,
@@ -35,6 +32,7 @@ def logit_covariances(
 
     The priors count as information. The first state's probabilities, which rest on one day, count as known.
     """
+    topology, series, bounds, known = training.topology, training.X.T, training.em.bounds, training.em.known
     allowed, prior = topology.allowed, topology.prior_moves
     by_move = np.zeros((*logits.shape, len(design)))
     if (allowed.sum(axis=1) == 1).all():

@@ -28,18 +28,20 @@ class Scaler:
 
     @classmethod
     def of(cls, series: Floats) -> "Scaler":
-        if (empty := np.isnan(series).all(axis=1)).any():
-            raise ValueError(f"column {empty.argmax()} of Z has no values")
-        highest = np.nanmax(series, axis=1)
-        varies = highest > np.nanmin(series, axis=1)
-        mean = np.where(varies, np.nanmean(series, axis=1), highest)
-        return cls(mean, np.where(varies, np.nanstd(series, axis=1), 1.0))
+        moments = np.empty((2, len(series)))
+        for p, column in enumerate(series):
+            if not len(values := column[~np.isnan(column)]):
+                raise ValueError(f"column {p} of Z has no values")
+            moments[:, p] = (values.mean(), values.std()) if values.max() > values.min() else (values[0], 1)
+        return cls(*moments)
 
     def design(self, Z: ArrayLike, n_rows: int) -> Floats:
         """(1 + P, T): ones, then the standardised covariates, with a missing one at its mean."""
         series = as_series(Z, "Z", columns=len(self.mean), rows=n_rows)
-        standardised = (series - self.mean[:, None]) / self.scale[:, None]
-        return np.vstack((np.ones(n_rows), np.where(np.isnan(standardised), 0.0, standardised)))
+        design = np.ones((1 + len(series), n_rows))
+        design[1:] = (series - self.mean[:, None]) / self.scale[:, None]
+        design[np.isnan(design)] = 0
+        return design
 
     def in_own_units(self, coefficients: Floats) -> Floats:
         """The same logits, (..., 1 + P), as functions of the covariates as they were given."""

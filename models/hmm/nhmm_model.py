@@ -84,13 +84,11 @@ class NHMMFittedModel(FittedModel):
         check_penalties(min_transitions, regularization)
         Z = name_covariates(covariate_names, Z)[1]
         covariates, design = Covariates.of(Z, covariate_names, len(training.X))
-        self.covariate_names, self._columns, self._scaler = (
-            covariates.names,
-            covariates.columns,
-            covariates.scaler,
-        )
+        self.covariate_names, self._columns = covariates.names, covariates.columns
+        self._scaler = covariates.scaler
         self.covariate_mean, self.covariate_scale = self._scaler.mean, self._scaler.scale
-        self.method, self.base = method, training.fitted()
+        # Kept for `base`, `A_t` and the standard errors, which only a fit that is asked for them pays for.
+        self.method, self._training, self._design = method, training, design
 
         if method == "joint":
             estimate = joint(training, design, min_transitions, regularization)
@@ -99,21 +97,26 @@ class NHMMFittedModel(FittedModel):
         self._allowed, self._logits = training.topology.allowed, np.ascontiguousarray(estimate.coefficients)
         self.coefficients = self._scaler.in_own_units(self._logits)
         self.coefficients[~self._allowed, 0] = -np.inf
-        transmat = self._matrices(self.covariate_mean[None], 1)[..., 0]
+        transmat = softmax(self._logits, self._allowed, np.eye(len(design), 1))[..., 0]
         n_slopes = len(self.covariate_names) * int((self._allowed[estimate.driven].sum(axis=1) - 1).sum())
-        n_parameters = self.base.n_parameters + n_slopes
+        n_parameters = training.n_parameters + n_slopes
         super().__init__(
             estimate.startprob, transmat, estimate.emissions, training, estimate.climb, n_parameters, Z
         )
-        self.A_t = self.transition_matrices(Z)
-        # Kept for the standard errors, which only a fit that is asked for them pays for.
-        self._data = training.X.T, training.em.bounds, training.em.known, design
         self._driven, self._regularization = estimate.driven, regularization
         self.classifiers = estimate.classifiers
         _name_classifiers(self.classifiers, Z)
         self.fallback_rows = {
             int(state): transmat[state].copy() for state in np.flatnonzero(~estimate.driven)
         }
+
+    @cached_property
+    def base(self) -> FittedModel:
+        return self._training.fitted()
+
+    @cached_property
+    def A_t(self) -> Floats:
+        return softmax(self._logits, self._allowed, self._design).transpose(2, 0, 1).copy()
 
     @cached_property
     def standard_errors(self) -> Floats:
@@ -129,7 +132,7 @@ class NHMMFittedModel(FittedModel):
                 "so its coefficients do not maximise the likelihood"
             )
         covariances = logit_covariances(
-            self, self.topology, *self._data, self._logits, self._driven, self._regularization
+            self, self._training, self._design, self._logits, self._driven, self._regularization
         )
         return self._scaler.errors_in_own_units(covariances)
 

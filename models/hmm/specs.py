@@ -190,7 +190,9 @@ class Topology:
     def allowed(self) -> Bools:
         """(K, K): whether the row's state may move to the column's."""
         names, pairs = self.names, self.allowed_transitions
-        return np.array([[pairs is None or (i, j) in pairs for j in names] for i in names])
+        if pairs is None:
+            return np.ones((self.n_states, self.n_states), bool)
+        return np.array([[(i, j) in pairs for j in names] for i in names])
 
     @property
     def first_state(self) -> Floats:

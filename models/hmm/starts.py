@@ -1,5 +1,6 @@
 """Where EM starts: each strategy labels the days, and the labels give the first parameters."""
 
+from functools import cache, partial
 from itertools import islice, permutations
 
 import numpy as np
@@ -8,13 +9,15 @@ from models.arrays import Bools, Floats, Ints
 from models.hmm import log_space
 from models.hmm.em import EM
 from models.hmm.kernels import kernel
-from models.hmm.known_states import follow
+from models.hmm.known_states import follow, nearest_known
 from models.hmm.specs import Topology
 
 # Days that a recent level or spread averages over, in turn. With 1 the rows are clustered as they are.
 _WINDOWS = (11, 1, 41, 5, 101)
 # The share of a state's days that its first component starts with, in turn. None puts them side by side.
 _CORES = (0.95, None, 0.997, 0.5)
+# From known states, EM has the shortest way to go from this one.
+_KNOWN_CORE = 0.8
 _CLUSTERED_DAYS = 250
 _LLOYD_ROUNDS = 8
 _STAY = 0.9
@@ -25,19 +28,24 @@ _ORDERS_TRIED = 6
 def draw_starts(em: EM, topology: Topology, rng: np.random.Generator) -> list[Floats]:
     """One vector for each of the topology's starts."""
     n_states, n_mix = em.emissions.shape
-    features, strategy = em.emissions.features, topology.init.strategy
-    allowed, first_state = topology.allowed, topology.first_state
-    views = [_view(features, window) for window in _WINDOWS[: topology.init.n_starts]]
+    features, allowed, first_state = em.emissions.features, topology.allowed, topology.first_state
+    view = cache(partial(_view, features))
+    # Where much is known, that is a better first guess than any clusters.
+    path = None if em.known is None else nearest_known(em.known, n_states)
     starts = []
     for n in range(topology.init.n_starts):
-        states = label_days(views[n % len(views)], n_states, strategy, rng)
-        if not allowed.all():
-            states = _fit_to_moves(states, allowed, first_state, em.bounds)
-        if em.known is not None:
-            states = follow(states, em.known, n_states)
+        if n == 0 and path is not None:
+            states, strategy, core = path, "data_frequencies", _KNOWN_CORE
+        else:
+            strategy, core = topology.init.strategy, _CORES[n % len(_CORES)]
+            states = label_days(view(_WINDOWS[n % len(_WINDOWS)]), n_states, strategy, rng)
+            if not allowed.all():
+                states = _fit_to_moves(states, allowed, first_state, em.bounds)
+            if em.known is not None:
+                states = follow(states, em.known, n_states)
         components = states * n_mix
         if n_mix > 1:
-            components += _split(features, states, n_mix, _CORES[n % len(_CORES)], rng)
+            components += _split(features, states, n_mix, core, rng)
         # Every component gets a little of every day, so that none starts empty or collapsed.
         weights = (components == np.arange(n_states * n_mix)[:, None]) + 1 / len(states)
         moves = _moves(states, n_states, strategy, rng)

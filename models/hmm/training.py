@@ -24,7 +24,7 @@ from models.hmm.specs import Topology
 from models.hmm.starts import draw_starts, rank_renamings, start_from, state_orders
 from models.hmm.transitions import ConstantTransitions
 
-_EMISSION_PARTS: dict[str, Callable[[Topology, Floats], EmissionPart]] = {
+EMISSION_PARTS: dict[str, Callable[[Topology, Floats], EmissionPart]] = {
     "gaussian": MixtureEM,
     "gmm": MixtureEM,
     "student_t": StudentEM,
@@ -63,7 +63,7 @@ class Training:
         if (topology.order_feature or 0) >= len(series):
             raise ValueError(f"order_feature is {topology.order_feature}, but X has {len(series)} columns")
         emissions, bounds = (
-            _EMISSION_PARTS[topology.emission.type](topology, series),
+            EMISSION_PARTS[topology.emission.type](topology, series),
             as_bounds(lengths, len(self.X)),
         )
         self.em = EM(
@@ -110,18 +110,27 @@ class Training:
 
     def order(self, emitting: Floats) -> Ints:
         """The fitted state that takes each of the topology's names."""
+        if (
+            self.em.known is not None
+            and np.bincount(self.em.known + 1, minlength=1 + self.topology.n_states)[1:].all()
+        ):
+            return np.arange(self.topology.n_states)
         return _lowest_first(self.em.emissions.sort_keys(emitting), self._traits(self._given_chances))
 
     def fitted(self) -> FittedModel:
         start, moving, emitting = self.em.split(self.climb.vector)
-        order, topology = self.order(emitting), self.topology
+        order = self.order(emitting)
         transmat = moving.reshape(len(order), -1)[np.ix_(order, order)]
         emissions = self.em.emissions.emissions(emitting, order)
-        # Each row of the matrix sums to 1, and so do the first state's probabilities.
-        n_moves = np.count_nonzero(topology.allowed) - len(order) if self._frozen.transmat is None else 0
-        n_starts = np.count_nonzero(topology.first_state) - 1 if self._frozen.startprob is None else 0
-        n_parameters = int(n_moves + n_starts) + count_free(self.em.emissions)
-        return FittedModel(start[order], transmat, emissions, self, self.climb, n_parameters)
+        return FittedModel(start[order], transmat, emissions, self, self.climb, self.n_parameters)
+
+    @property
+    def n_parameters(self) -> int:
+        """Each row of the matrix sums to 1, and so do the first state's probabilities."""
+        topology, frozen = self.topology, self._frozen
+        n_moves = np.count_nonzero(topology.allowed) - topology.n_states if frozen.transmat is None else 0
+        n_starts = np.count_nonzero(topology.first_state) - 1 if frozen.startprob is None else 0
+        return int(n_moves + n_starts) + count_free(self.em.emissions)
 
     @property
     def _given_chances(self) -> list[Floats]:
@@ -134,7 +143,7 @@ class Training:
         """(K, K, n): all that tells the states apart before the fit, and so limits how they may be sorted."""
         traits, states = [self.topology.allowed, *chances], np.arange(self.topology.n_states)
         if self.em.known is not None:
-            traits.append(np.diag(np.isin(states, self.em.known) * (states + 1)))
+            traits.append(np.diag((states[:, None] == self.em.known).any(axis=1) * (states + 1)))
         if isinstance(self.em.emissions, FrozenEmissions):
             for values in self.em.emissions.values.values():
                 traits += map(np.diag, values.reshape(len(states), -1).T)

@@ -60,14 +60,15 @@ def _fit_best(
     n_mix: int | Sequence[int],
     anchor: bool,
 ) -> HiddenFit:
-    observed = training_observations(bars, settings.use_range)
+    sizes = _listed(settings.n_states)
+    anchored = anchor and sizes == [2]
+    everything = training_observations(bars, settings.use_range or anchored)
+    # The first bar has no return, and EM is quicker without gaps.
+    known = clear_days(bars, everything, settings.train_years)[1:] if anchored else None
+    drivers = _training_covariates(bars, covariates)[1:] if covariates else None
+    observed = everything[1:, : None if settings.use_range else LOG_RANGE]
     limit = _WIDEST_RETURN * np.nanmean(np.abs(observed[:, RETURN]))
     observed[:, RETURN] = observed[:, RETURN].clip(-limit, limit)
-    drivers = _training_covariates(bars, covariates) if covariates else None
-    sizes = _listed(settings.n_states)
-    known = None
-    if anchor and sizes == [2]:
-        known = clear_days(bars, training_observations(bars, use_range=True), settings.train_years)
     topology = Topology(
         emission=emission,
         init=InitSpec(n_starts=settings.n_starts),

@@ -207,13 +207,18 @@ def _best_path(costs: Floats, penalty: float) -> Ints:
 
 @njit(cache=True, nogil=True)
 def _centres(rows: Floats, path: Ints, n_states: int) -> Floats:
-    centres = np.empty((n_states, rows.shape[1]))
+    centres, days = np.zeros((n_states, rows.shape[1])), np.zeros(n_states)
+    first = 0
+    for end in range(1, len(rows) + 1):
+        if end == len(rows) or path[end] != path[first]:
+            days[path[first]] += end - first
+            for feature in range(rows.shape[1]):
+                total = centres[path[first], feature]
+                for day in range(np.uint64(first), np.uint64(end)):
+                    total += rows[day, feature]
+                centres[path[first], feature] = total
+            first = end
     for state in range(n_states):
         for feature in range(rows.shape[1]):
-            total, days = 0.0, 0
-            for day in range(len(rows)):
-                if path[day] == state:
-                    total += rows[day, feature]
-                    days += 1
-            centres[state, feature] = total / days if days else np.inf
+            centres[state, feature] = centres[state, feature] / days[state] if days[state] else np.inf
     return centres

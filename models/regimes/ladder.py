@@ -10,7 +10,8 @@ import numpy as np
 from models.arrays import Floats, Ints
 from models.bars import Bars
 from models.features import daily_range, exponential_average, quarters
-from models.hmm import HMM, EmissionSpec, FitSpec, InitSpec, Mixture, Topology, fit_hmm
+from models.hmm import HMM, EmissionSpec, Mixture, Topology
+from models.hmm.training import EMISSION_PARTS
 from models.regimes.observations import LOG_RANGE, MIN_DAYS, RETURN
 from models.regimes.tables import count_pairs, rows_to_one
 
@@ -25,6 +26,7 @@ _LEVELS, _FIRST_VOLATILE = 7, 4
 _STEP = np.log(1.25)  # between the ranges of neighbouring levels
 _HALF_LIFE, _HALF_LIFE_OF_RETURNS = 3, 7  # an absolute return is a noisier range
 _LEAST_DOF = 3  # nearer to 2, the variance is all in the far tails
+_SHAPE_TOLERANCE = 0.001  # in log-likelihood
 _PRIOR_DAYS = 5  # hold a level that was seldom visited in its place on the ladder
 # For `clear_days`: the share of days above its edge, and the least share that it calls volatile.
 _ANCHOR_SHARE, _LEAST_SHARE = 0.12, 0.08
@@ -91,9 +93,7 @@ def _emissions(observed: Floats, surrounding: Floats, levels: Floats, emission: 
     It is measured against the `surrounding` days' log range: a day would explain away its own surprise.
     """
     drift = observed[:, RETURN].mean()
-    topology = Topology(n_states=1, emission=emission, init=InitSpec(n_starts=1), fit=FitSpec(tol=0.01))
-    shape = fit_hmm(topology, (observed[:, RETURN] - drift) / np.exp(surrounding)).emissions
-    assert isinstance(shape, Mixture)
+    shape = _shape((observed[:, RETURN] - drift) / np.exp(surrounding), emission)
     dof = None if shape.dof is None else np.full(_LEVELS, max(shape.dof[0], _LEAST_DOF))
 
     means = np.full((_LEVELS, observed.shape[1]), drift)
@@ -107,6 +107,19 @@ def _emissions(observed: Floats, surrounding: Floats, levels: Floats, emission: 
     return Mixture(
         np.ones((_LEVELS, 1)), means[:, None], scales[:, None, :, None] * np.eye(means.shape[1]), dof
     )
+
+
+def _shape(values: Floats, emission: EmissionSpec) -> Mixture:
+    """The likeliest single distribution of (T,) `values`. With no states to infer, EM needs only its emissions' part."""
+    part = EMISSION_PARTS[emission.type](Topology(n_states=1, emission=emission), values[None])
+    every_day = np.ones((1, 1, len(values)))
+    vector, before = part.initial(every_day), -np.inf
+    while (log_likelihood := part.log_density(vector).sum()) > before + _SHAPE_TOLERANCE:
+        before = log_likelihood
+        part.update(vector, every_day)
+    shape = part.emissions(vector, np.arange(1))
+    assert isinstance(shape, Mixture)
+    return shape
 
 
 def _edge(log_range: Floats, volatile_share: float) -> float:

@@ -127,6 +127,8 @@ def _positive_definite(matrices: Floats) -> bool:
     variances = np.diagonal(matrices, axis1=-2, axis2=-1)
     if not (np.isfinite(matrices).all() and (variances > 0).all()):
         return False
+    if np.count_nonzero(matrices) == variances.size:
+        return True
     # Judged on correlations, since the features' units may lie many powers of ten apart.
     spreads = np.sqrt(variances)
     correlations = matrices / spreads[..., None] / spreads[..., None, :]

@@ -157,10 +157,10 @@ def _centre_and_scale(series: Floats) -> tuple[Floats, Floats]:
     """Each feature's median, and its mean absolute deviation scaled to a Gaussian's standard deviation."""
     centre, scale = np.empty((2, len(series)))
     for d, feature in enumerate(series):
-        observed = feature[~np.isnan(feature)]
-        if len(observed) == 0 or observed.min() == observed.max():
+        observed = np.sort(feature[~np.isnan(feature)])
+        if len(observed) == 0 or observed[0] == observed[-1]:
             raise ValueError(f"column {d} of X is constant or empty, so it cannot tell states apart")
-        centre[d] = np.median(observed)
+        centre[d] = (observed[(len(observed) - 1) // 2] + observed[len(observed) // 2]) / 2
         scale[d] = abs(observed - centre[d]).mean() * math.sqrt(math.pi / 2)
     return centre, scale
 

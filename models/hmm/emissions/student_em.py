@@ -7,7 +7,7 @@ from models.hmm.emissions.mixture_em import MixtureEM
 from models.hmm.kernels import summing_kernel
 
 # From the heaviest tails that still have a variance to tails that no sample could tell from a Gaussian's.
-_LEAST_DOF, _INITIAL_DOF, _MOST_DOF = 2.1, 8.0, 200.0
+_LEAST_DOF, _INITIAL_DOF, _MOST_DOF = 2.1, 5.0, 200.0
 
 
 class StudentEM(MixtureEM):
@@ -23,7 +23,11 @@ class StudentEM(MixtureEM):
         return 1 / values if name == "dof" else super().freeze(name, values)
 
     def initial(self, weights: Floats) -> Floats:
-        return np.append(super().initial(weights), np.full(self._n_components, 1 / _INITIAL_DOF))
+        gaussian = super().initial(weights)
+        # At these scales the heavy tails give the Gaussians' variances.
+        self._unpack(gaussian)[2][:] *= 1 - 2 / _INITIAL_DOF
+        super().constrain(gaussian)
+        return np.append(gaussian, np.full(self._n_components, 1 / _INITIAL_DOF))
 
     def update(self, vector: Floats, weights: Floats) -> float:
         density, tails = self._density, vector[-self._n_components :]

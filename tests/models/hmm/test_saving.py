@@ -24,7 +24,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::models.hmm.IdentifiabilityWarni
 Z = pd.DataFrame(np.random.default_rng(0).normal(3, 2, (300, 2)), columns=["höhe", "b"])
 BANDED = [(i, j) for i in "abc" for j in "abc" if {i, j} != {"a", "c"}]
 # What only fitting needs.
-NOT_SAVED = {"_data", "_driven", "_regularization"}
+NOT_SAVED = {"_training", "_design", "_driven", "_regularization"}
 
 
 def data(kind):
