@@ -79,7 +79,9 @@ def select_by_bic(
 
 
 def _resize(topology: Topology, n_states: int, n_mix: int) -> Topology:
-    resized = replace(topology, emission=replace(topology.emission, n_mix=n_mix))
+    resized = topology
+    if n_mix != topology.emission.components:
+        resized = replace(topology, emission=replace(topology.emission, n_mix=n_mix))
     if n_states == topology.n_states:
         return resized
     for setting in ("allowed_transitions", "transmat_prior_matrix"):

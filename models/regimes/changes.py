@@ -7,7 +7,7 @@ like today's lends its next moves, and the chance is the share of those that wou
 import numpy as np
 
 from models.arrays import Dates, Floats, Ints
-from models.hmm.kernels import summing_kernel
+from models.hmm.kernels import kernel, summing_kernel
 from models.outputs import CHANGE_SESSIONS
 from models.regimes.labels import Steadied, creeps, held_labels, next_hold
 
@@ -55,11 +55,10 @@ def _chances(
     recency = np.exp2(np.arange(CHANGE_SESSIONS - min(training_days, len(labels)), 0) / _HALF_LIFE)
     for label in set(labels[start:].tolist()):
         days, own = labels[start:] == label, np.array(scores[:, label], float)
-        order = own[: len(recency)].argsort()
-        weights = np.where(labels[: len(recency)] == label, recency, _OTHER_LABEL * recency)[order]
-        paths = own.take(order + np.arange(CHANGE_SESSIONS + 1)[:, None])
+        weights = np.where(labels[: len(recency)] == label, recency, _OTHER_LABEL * recency)
+        lent = _by_score(own, weights, own[: len(recency)].argsort())
         kept = _persistence(own[:training_days])
-        chances[days] = _share_lost(paths, weights, kept, own[start:][days], holds[days], slack, creeps[days])
+        chances[days] = _share_lost(lent, kept, own[start:][days], holds[days], slack, creeps[days])
     return chances
 
 
@@ -69,12 +68,22 @@ def _persistence(scores: Floats) -> float:
     return float(deviations[1:] @ deviations[:-1] / (deviations @ deviations + 1e-12))
 
 
+@kernel
+def _by_score(scores: Floats, weights: Floats, order: Ints) -> Floats:
+    """A column for each training day, in this `order`: its weight, its score, and the next sessions' scores."""
+    lent = np.empty((2 + CHANGE_SESSIONS, len(order)))
+    for at in range(len(order)):
+        lent[0, at] = weights[order[at]]
+        for ahead in range(CHANGE_SESSIONS + 1):
+            lent[1 + ahead, at] = scores[order[at] + ahead]
+    return lent
+
+
 @summing_kernel
 def _share_lost(
-    paths: Floats, weights: Floats, kept: float, now: Floats, holds: Floats, slack: float, creeps: Floats
+    lent: Floats, kept: float, now: Floats, holds: Floats, slack: float, creeps: Floats
 ) -> Floats:
-    """`paths` has a column for each training day, lowest score first: that score, then the next sessions'."""
-    rising, shares = paths[0], np.empty(len(now))
+    weights, rising, shares = lent[0], lent[1], np.empty(len(now))
     nearest = min(max(int(_NEAREST_SHARE * len(rising)), _FEWEST), len(rising))
     for day in range(len(now)):
         score, first, end = now[day], 0, nearest
@@ -94,7 +103,7 @@ def _share_lost(
             weight = weights[other] * (1 - (gap / reach) * (gap / reach))
             for ahead in range(CHANGE_SESSIONS):
                 gap *= kept
-                hold = next_hold(hold, paths[1 + ahead, other] + gap, slack, creeps[day, ahead])
+                hold = next_hold(hold, lent[2 + ahead, other] + gap, slack, creeps[day, ahead])
                 least = min(least, hold)
             total += weight
             lost += weight if least < 0 else 0.0

@@ -84,12 +84,12 @@ class HiddenFit(Fit):
         joint = np.maximum(inferred.filtered[start:], 1e-300, order="C")[:, :, None] * moves
         transitions = rows_to_one(self._by_regime(joint))
         regimes = Regimes(steadied.labels[start:].copy(), probabilities[start:].copy(), transitions, p_change)
-        if not isinstance(self.hmm.emissions, Mixture):
+        if not self.horizons or not isinstance(self.hmm.emissions, Mixture):
             return Rows(regimes)
         # Covariates after today are unknown, so later days move as the training days did on average.
         later = self.hmm.transmat if is_constant else rows_to_one(self._weighted_moves)
         tomorrow = joint.sum(axis=1)
-        return Rows(regimes, [forecast(self.hmm.emissions, later, tomorrow, days) for days in self.horizons])
+        return Rows(regimes, forecast(self.hmm.emissions, later, tomorrow, self.horizons))
 
     def hindsight(self, bars: Bars) -> Hindsight:
         inferred, crashed, _, steadied = self._reading(bars)

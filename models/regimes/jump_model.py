@@ -193,15 +193,19 @@ def _path_costs(rows: Floats, centres: Floats, penalty: float, in_last: Bools) -
 
 @njit(cache=True, nogil=True)
 def _best_path(costs: Floats, penalty: float) -> Ints:
-    path = np.empty(len(costs), np.int64)
-    following = -1
+    path, following = np.empty(len(costs), np.int64), 0
     for day in range(len(costs) - 1, -1, -1):
-        best, least = 0, np.inf
+        # Most days keep the state of the next, and asking that first spares them the search.
+        may_switch = day == len(costs) - 1
         for state in range(costs.shape[1]):
-            cost = costs[day, state] + (0.0 if state == following else penalty)
-            if cost < least:
-                best, least = state, cost
-        path[day] = following = best
+            may_switch |= costs[day, state] + penalty <= costs[day, following]
+        if may_switch:
+            stays, least = following if day < len(costs) - 1 else -1, np.inf
+            for state in range(costs.shape[1]):
+                cost = costs[day, state] + (0.0 if state == stays else penalty)
+                if cost < least:
+                    following, least = state, cost
+        path[day] = following
     return path
 
 

@@ -69,8 +69,10 @@ def _settled(bars: Bars, observed: Floats, train_years: float | None) -> Ints:
     They alone say what is volatile, so that nightly refits do not keep moving it.
     """
     days = np.flatnonzero(np.isfinite(observed[:, RETURN]))
-    age = quarters(bars.dates[-1:]) - quarters(bars.dates[days])
-    whole = (age > 0) & (age < (int(4 * train_years) if train_years else np.inf))
+    this = quarters(bars.dates[-1:])[0]
+    first = this + 1 - int(4 * train_years) if train_years else quarters(bars.dates[:1])[0]
+    begin, end = np.searchsorted(bars.dates, (3 * np.array([first, this])).astype("datetime64[M]"))
+    whole = (days >= begin) & (days < end)
     return days[whole] if whole.sum() >= MIN_DAYS else days
 
 

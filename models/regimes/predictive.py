@@ -1,6 +1,7 @@
 """An HMM's distribution of the return summed over the next days."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -19,8 +20,10 @@ _LEVELS = np.array(QUANTILES)
 _NEGLIGIBLE = 1e-13
 
 
-def forecast(emissions: Mixture, transmat: Floats, tomorrow: Floats, horizon: int) -> Forecasts:
-    """Forecast the sum of `horizon` returns, over every path that the hidden state can take.
+def forecast(
+    emissions: Mixture, transmat: Floats, tomorrow: Floats, horizons: Sequence[int]
+) -> list[Forecasts]:
+    """Forecast the sum of each horizon's returns, over every path that the hidden state can take.
 
     Parameters
     ----------
@@ -29,35 +32,34 @@ def forecast(emissions: Mixture, transmat: Floats, tomorrow: Floats, horizon: in
     tomorrow : (n, K)
         The probability of each state on the first of those days, for each of n forecasts.
     """
-    step, cdf_by_state = _summed_cdf(emissions, transmat, horizon)
-    middle = cdf_by_state.shape[1] // 2
-    daily_mean = emissions.state_means[:, RETURN].copy()
-    by_state = np.empty((3, len(transmat)))
-    by_state[:2] = _moments(
-        daily_mean, emissions.state_variances[:, RETURN] + daily_mean**2, transmat, horizon
+    weights, means = emissions.weights, emissions.means[:, :, RETURN].copy()
+    scales, variances = (
+        np.sqrt(emissions.covariances[:, :, RETURN, RETURN]),
+        emissions.variances[:, :, RETURN],
     )
-    by_state[2] = (cdf_by_state[:, middle - 1] + cdf_by_state[:, middle]) / 2
-    mean, square, p_down = (by_state[:, None] * tomorrow).sum(axis=2)
-    quantiles = (_crossings(cdf_by_state, np.ascontiguousarray(tomorrow), _LEVELS) - middle + 0.5) * step
-    return with_shortfall(Forecasts(horizon, mean, 1 - p_down, np.sqrt(square - mean**2), quantiles))
-
-
-def _summed_cdf(emissions: Mixture, transmat: Floats, horizon: int) -> tuple[float, Floats]:
-    """A step, and given the first day's state, the sum's distribution function: (K, N).
-
-    It is taken at the upper edge of N cells that are a step wide, of which cell N / 2 is centred on 0.
-    """
-    means = emissions.means[:, :, RETURN].copy()
-    scales = np.sqrt(emissions.covariances[:, :, RETURN, RETURN])
-    widest = math.sqrt(emissions.variances[:, :, RETURN].max())
-    width = 2 * (_REACH * widest * math.sqrt(horizon) + horizon * np.abs(means).max())
-    # The grid resolves the narrowest sum, and still samples a single day's density finely enough.
-    wanted_step = scales.min() * min(math.sqrt(horizon) / _POINTS_PER_SCALE, 0.6)
-    size = min(2 ** math.ceil(math.log2(width / wanted_step)), _MAX_POINTS)
-    step = width / size
     dof = np.full(len(means), np.inf) if emissions.dof is None else emissions.dof
-    mass = _day_masses(emissions.weights, means / step, scales / step, dof, size)
-    return step, np.cumsum(_convolved(mass, transmat, horizon) if horizon > 1 else mass, axis=1)
+    daily = (weights * means).sum(axis=1), (weights * (variances + means**2)).sum(axis=1)
+    extremes = float(scales.min()), math.sqrt(variances.max()), float(np.abs(means).max())
+
+    def over(horizon: int) -> Forecasts:
+        step, size = _grid(*extremes, horizon)
+        mass = _day_masses(weights, means / step, scales / step, dof, size)
+        cdf = np.cumsum(_convolved(mass, transmat, horizon) if horizon > 1 else mass, axis=1)
+        mean, square = (_moments(*daily, transmat, horizon)[:, None] * tomorrow).sum(axis=2)
+        # Cell `size // 2` is centred on 0, and `cdf` is taken at the cells' upper edges.
+        p_down = ((cdf[:, size // 2 - 1] + cdf[:, size // 2]) * tomorrow).sum(axis=1) / 2
+        quantiles = (_crossings(cdf, np.ascontiguousarray(tomorrow), _LEVELS) + (0.5 - size // 2)) * step
+        return with_shortfall(Forecasts(horizon, mean, 1 - p_down, np.sqrt(square - mean**2), quantiles))
+
+    return [over(horizon) for horizon in horizons]
+
+
+def _grid(narrowest: float, widest: float, drift: float, horizon: int) -> tuple[float, int]:
+    """The width and number of cells. They resolve the narrowest sum, and still sample a single day finely enough."""
+    width = 2 * (_REACH * widest * math.sqrt(horizon) + horizon * drift)
+    wanted_step = narrowest * min(math.sqrt(horizon) / _POINTS_PER_SCALE, 0.6)
+    size = min(2 ** math.ceil(math.log2(width / wanted_step)), _MAX_POINTS)
+    return width / size, size
 
 
 def _convolved(mass: Floats, transmat: Floats, horizon: int) -> Floats:

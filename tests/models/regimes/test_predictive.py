@@ -31,7 +31,7 @@ def simulated_sums(emissions, weights, horizon, n=60_000):
 @pytest.mark.parametrize("horizon", [1, 5, 21])
 @pytest.mark.parametrize("emissions", [two_states(dof=[5.0, 8.0]), sub_modes()], ids=["student_t", "gmm"])
 def test_the_forecast_matches_simulated_paths(emissions, horizon):
-    rows = forecast(emissions, MOVES, TOMORROW, horizon)
+    [rows] = forecast(emissions, MOVES, TOMORROW, [horizon])
     for day, weights in enumerate(TOMORROW):
         sums = simulated_sums(emissions, weights, horizon)
         assert rows.expected_return[day] == pytest.approx(sums.mean(), abs=0.02 * sums.std())
@@ -43,11 +43,11 @@ def test_the_forecast_matches_simulated_paths(emissions, horizon):
 
 @pytest.mark.parametrize("horizon", [1, 21, 252])
 def test_identical_gaussian_states_give_the_normal_quantiles(horizon):
-    rows = forecast(two_states((0.01, 0.01), (0.001, 0.001)), MOVES, TOMORROW, horizon)
+    [rows] = forecast(two_states((0.01, 0.01), (0.001, 0.001)), MOVES, TOMORROW, [horizon])
     normal = stats.norm(0.001 * horizon, 0.01 * np.sqrt(horizon))
     np.testing.assert_allclose(rows.quantiles[0], normal.ppf(QUANTILES), atol=0.01 * normal.std())
 
 
 def test_a_state_that_holds_one_crash_does_not_blur_the_calm_one():
-    rows = forecast(two_states((0.007, 1e-4), (0.0, -3.0)), MOVES, np.array([[1.0, 0.0]]), 1)
+    [rows] = forecast(two_states((0.007, 1e-4), (0.0, -3.0)), MOVES, np.array([[1.0, 0.0]]), [1])
     np.testing.assert_allclose(rows.quantiles[0], stats.norm(0, 0.007).ppf(QUANTILES), atol=1e-4)
