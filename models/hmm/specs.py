@@ -173,7 +173,10 @@ class Topology:
             raise ValueError(f"state_names must hold n_states={self.n_states} different names, not {names}")
         if unknown := {name for pair in self.allowed_transitions or () for name in pair} - set(names):
             raise ValueError(f"allowed_transitions names {sorted(unknown)}, but the states are {names}")
-        if stuck := [name for name, row in zip(names, self.allowed, strict=True) if not row.any()]:
+        leaving = {source for source, _ in self.allowed_transitions or ()}
+        if self.allowed_transitions is not None and (
+            stuck := [name for name in names if name not in leaving]
+        ):
             raise ValueError(f"allowed_transitions gives {stuck} no next state; list self-loops too")
         if len(self.first_state) != self.n_states or abs(self.first_state.sum() - 1) > 1e-6:
             raise ValueError(f"startprob must hold n_states={self.n_states} probabilities that sum to 1")
@@ -189,10 +192,9 @@ class Topology:
     @property
     def allowed(self) -> Bools:
         """(K, K): whether the row's state may move to the column's."""
-        names, pairs = self.names, self.allowed_transitions
-        if pairs is None:
+        if (pairs := self.allowed_transitions) is None:
             return np.ones((self.n_states, self.n_states), bool)
-        return np.array([[(i, j) in pairs for j in names] for i in names])
+        return np.array([[(i, j) in pairs for j in self.names] for i in self.names])
 
     @property
     def first_state(self) -> Floats:

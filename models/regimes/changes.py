@@ -33,9 +33,10 @@ def change_chances(margins: Floats, labels: Ints, training_days: int) -> Floats:
     training_days
         How many of the first days may be learnt from.
     """
-    earlier = held_labels(margins[: len(margins) - len(labels)], 0.0, np.zeros(len(margins)))[0]
+    scores = np.ascontiguousarray(margins.T, float)
+    earlier = held_labels(scores, 0.0, np.zeros(len(margins) - len(labels)))[0]
     no_hold, no_creep = np.zeros(len(labels)), np.zeros((len(labels), CHANGE_SESSIONS))
-    return _chances(margins, np.append(earlier, labels), training_days, no_hold, 0.0, no_creep)
+    return _chances(scores, np.append(earlier, labels), training_days, no_hold, 0.0, no_creep)
 
 
 def steady_change_chances(steadied: Steadied, dates: Dates, training_days: int) -> Floats:
@@ -50,11 +51,11 @@ def steady_change_chances(steadied: Steadied, dates: Dates, training_days: int) 
 def _chances(
     scores: Floats, labels: Ints, training_days: int, holds: Floats, slack: float, creeps: Floats
 ) -> Floats:
-    """`scores` and `labels` are of all T days, and `holds` and the next sessions' `creeps` of the last n."""
+    """`scores`, (R, T), and `labels` are of all T days, and `holds` and the next sessions' `creeps` of the last n."""
     chances, start = np.empty(len(holds)), len(labels) - len(holds)
     recency = np.exp2(np.arange(CHANGE_SESSIONS - min(training_days, len(labels)), 0) / _HALF_LIFE)
     for label in set(labels[start:].tolist()):
-        days, own = labels[start:] == label, np.array(scores[:, label], float)
+        days, own = labels[start:] == label, scores[label]
         weights = np.where(labels[: len(recency)] == label, recency, _OTHER_LABEL * recency)
         lent = _by_score(own, weights, own[: len(recency)].argsort())
         kept = _persistence(own[:training_days])

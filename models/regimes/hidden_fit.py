@@ -94,7 +94,7 @@ class HiddenFit(Fit):
     def hindsight(self, bars: Bars) -> Hindsight:
         inferred, crashed, _, steadied = self._reading(bars)
         smoothed = self._probabilities(inferred.smoothed, crashed)
-        evidence = np.eye(smoothed.shape[1]).take(self.true_ranks(bars), 0) if self.true_ranks else smoothed
+        evidence = np.eye(smoothed.shape[1]).take(self.true_ranks(bars), 1).T if self.true_ranks else smoothed
         rank = clear_path(evidence, crashed, steadied.labels)
         return Hindsight(rank, smoothed[np.arange(len(rank)), rank])
 
@@ -128,7 +128,8 @@ class HiddenFit(Fit):
         return _Reading(inferred, crashed, probabilities, steady(probabilities, self.confidence, bars.dates))
 
     def _probabilities(self, states: Floats, crashed: Bools) -> Floats:
-        return surely_volatile(np.minimum(states @ self._members, 1), crashed)
+        # Transposed, the days lie side by side in memory, which NumPy is much quicker at.
+        return surely_volatile(np.minimum(self._members.T @ states.T, 1).T, crashed)
 
     def _by_regime(self, moves: Floats) -> Floats:
         return self._members.T @ moves @ self._members

@@ -11,7 +11,7 @@ from pydantic import Field
 
 from models.arrays import Bools, Floats, Ints
 from models.bars import Bars
-from models.features import daily_range, exponential_average
+from models.features import daily_range, exponential_average, filled
 from models.protocol import Fit, Hindsight, Model, Regimes, Rows, Summary, TransitionTable
 from models.regimes.hidden_model import RegimeCount
 from models.regimes.observations import LOG_RANGE, RETURN, training_observations
@@ -82,7 +82,7 @@ class Jump(Model):
 
 def _features(bars: Bars) -> Floats:
     """(T, 3), the range first, which orders the regimes."""
-    ranges, falls = np.nan_to_num(daily_range(bars)), np.fmin(bars.returns, 0)
+    ranges, falls = filled(daily_range(bars)), np.fmin(bars.returns, 0)
     slow = exponential_average(np.column_stack([ranges, falls**2]), 3)
     return np.array([slow[:, 0], exponential_average(ranges, 1), np.sqrt(slow[:, 1])]).T
 

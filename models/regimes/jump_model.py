@@ -1,17 +1,14 @@
 """The statistical jump model: k-means with a penalty for each switch of cluster."""
 
 from dataclasses import dataclass
-from functools import reduce
 
 import numpy as np
-from numba import njit
 from numpy.typing import ArrayLike
 
 from models.alignment import by_name, column_names
 from models.arrays import Bools, Floats, Ints
+from models.regimes.jump_search import best_descent, best_path, path_costs
 from models.regimes.labels import leads
-
-_MAX_STEPS = 200
 
 
 @dataclass(frozen=True)
@@ -45,7 +42,7 @@ class FittedJumpModel:
         -------
         ndarray of int, of shape (T,)
         """
-        return self._path_costs(X).argmin(axis=1)
+        return self._path_costs(X).argmin(axis=0)
 
     def margins(self, X: ArrayLike, in_last: Bools | None = None) -> Floats:
         """How much cheaper the best path that ends in each state is than any other. It reads no later row.
@@ -62,9 +59,8 @@ class FittedJumpModel:
             Above 0 only for the state that `decode_online` gives. Always finite.
         """
         costs = self._path_costs(X, in_last)
-        least = reduce(np.minimum, costs.T)[:, None]
         # Beyond the penalty, a state is reached by switching, however far behind it is.
-        return leads(-np.minimum(costs - least, 2 * self.penalty + 1))
+        return leads(-np.minimum(costs - costs.min(axis=0), 2 * self.penalty + 1)).T
 
     def decode(self, X: ArrayLike, in_last: Bools | None = None) -> Ints:
         """The best path through all rows. It looks ahead.
@@ -79,16 +75,17 @@ class FittedJumpModel:
         -------
         ndarray of int, of shape (T,)
         """
-        return _best_path(self._path_costs(X, in_last), self.penalty)
+        return best_path(self._path_costs(X, in_last), self.penalty)
 
     def _path_costs(self, X: ArrayLike, in_last: Bools | None = None) -> Floats:
-        rows = _checked(by_name(X, self.feature_names, "X"))
-        if rows.shape[1] != self.centres.shape[1]:
-            raise ValueError(f"X must have {self.centres.shape[1]} columns, not {rows.shape[1]}")
-        known = np.zeros(len(rows), bool) if in_last is None else np.asarray(in_last, bool)
-        if known.shape != (len(rows),):
-            raise ValueError(f"in_last must have one entry for each of X's {len(rows)} rows")
-        return _path_costs(rows, self.centres, self.penalty, known)
+        series = _checked(by_name(X, self.feature_names, "X"))
+        n_features, n_rows = series.shape
+        if n_features != self.centres.shape[1]:
+            raise ValueError(f"X must have {self.centres.shape[1]} columns, not {n_features}")
+        known = np.zeros(n_rows, bool) if in_last is None else np.asarray(in_last, bool)
+        if known.shape != (n_rows,):
+            raise ValueError(f"in_last must have one entry for each of X's {n_rows} rows")
+        return path_costs(series, self.centres, float(self.penalty), known)
 
 
 def fit_jump_model(
@@ -127,7 +124,8 @@ def fit_jump_model(
     >>> fit_jump_model(X, penalty=2).decode(X).tolist()
     [0, 0, 0, 0, 0, 1, 1, 1, 1]
     """
-    rows = _checked(X)
+    series = _checked(X)
+    rows = series.T
     if not 1 <= n_states <= len(rows):
         raise ValueError(f"n_states must be from 1 to the {len(rows)} rows of X, not {n_states}")
     if not 0 <= penalty < np.inf:
@@ -137,92 +135,15 @@ def fit_jump_model(
     # Starts are rows at given quantiles of the first feature, so one more row barely moves them.
     quantiles = (np.arange(n_states) + np.random.default_rng(seed).random((n_starts, n_states))) / n_states
     starts = rows[np.argsort(rows[:, 0])[(quantiles * len(rows)).astype(int)]]
-    loss, centres, converged = _best_descent(rows, starts, float(penalty))
+    loss, centres, converged = best_descent(series, starts, float(penalty))
     return FittedJumpModel(
         centres[np.argsort(centres[:, 0])], float(penalty), loss, converged, column_names(X)
     )
 
 
 def _checked(X: ArrayLike) -> Floats:
-    rows = np.array(X, dtype=float, order="C")
+    """As (D, T), with the days side by side in memory."""
+    rows = np.array(X, dtype=float, order="F")
     if rows.ndim not in (1, 2) or not rows.size or not np.isfinite(rows).all():
         raise ValueError("X must be a (T, D) or (T,) array of finite numbers")
-    return rows.reshape(len(rows), -1)
-
-
-def _best_descent(rows: Floats, starts: Floats, penalty: float) -> tuple[float, Floats, bool]:
-    """The least loss that any start comes to, its centres, and whether they stood still."""
-    ends, visited, unknown = [], set(), np.zeros(len(rows), bool)
-    for centres in starts:
-        for step in range(1, _MAX_STEPS + 1):
-            visited.add(here := centres.tobytes())
-            costs = _path_costs(rows, centres, penalty, unknown)
-            previous, centres = centres, _centres(rows, _best_path(costs, penalty), len(centres))
-            # Centres that were visited before lead to an end that is already known.
-            if centres.tobytes() in visited or step == _MAX_STEPS:
-                ends.append((float(costs[-1].min()), previous, centres.tobytes() == here))
-                break
-    return min(ends, key=lambda end: (end[0], not end[2]))
-
-
-@njit(cache=True, nogil=True)
-def _path_costs(rows: Floats, centres: Floats, penalty: float, in_last: Bools) -> Floats:
-    """(T, K): the least cost of a path that is in each state on each row."""
-    costs = np.empty((len(rows), len(centres)))
-    for state in range(len(centres)):
-        for day in range(len(rows)):
-            costs[day, state] = 0.0
-        for feature in range(rows.shape[1]):
-            centre = centres[state, feature]
-            for day in range(len(rows)):
-                costs[day, state] += 0.5 * (rows[day, feature] - centre) * (rows[day, feature] - centre)
-    by_switching = 0.0
-    for day in range(len(rows)):
-        least = np.inf
-        for state in range(len(centres)):
-            cost = costs[day, state]
-            if in_last[day]:
-                cost = np.inf if state < len(centres) - 1 else 0.0
-            if day:
-                cost += min(costs[day - 1, state], by_switching)
-            costs[day, state] = cost
-            least = min(least, cost)
-        by_switching = least + penalty
-    return costs
-
-
-@njit(cache=True, nogil=True)
-def _best_path(costs: Floats, penalty: float) -> Ints:
-    path, following = np.empty(len(costs), np.int64), 0
-    for day in range(len(costs) - 1, -1, -1):
-        # Most days keep the state of the next, and asking that first spares them the search.
-        may_switch = day == len(costs) - 1
-        for state in range(costs.shape[1]):
-            may_switch |= costs[day, state] + penalty <= costs[day, following]
-        if may_switch:
-            stays, least = following if day < len(costs) - 1 else -1, np.inf
-            for state in range(costs.shape[1]):
-                cost = costs[day, state] + (0.0 if state == stays else penalty)
-                if cost < least:
-                    following, least = state, cost
-        path[day] = following
-    return path
-
-
-@njit(cache=True, nogil=True)
-def _centres(rows: Floats, path: Ints, n_states: int) -> Floats:
-    centres, days = np.zeros((n_states, rows.shape[1])), np.zeros(n_states)
-    first = 0
-    for end in range(1, len(rows) + 1):
-        if end == len(rows) or path[end] != path[first]:
-            days[path[first]] += end - first
-            for feature in range(rows.shape[1]):
-                total = centres[path[first], feature]
-                for day in range(np.uint64(first), np.uint64(end)):
-                    total += rows[day, feature]
-                centres[path[first], feature] = total
-            first = end
-    for state in range(n_states):
-        for feature in range(rows.shape[1]):
-            centres[state, feature] = centres[state, feature] / days[state] if days[state] else np.inf
-    return centres
+    return rows.T.reshape(-1, len(rows))

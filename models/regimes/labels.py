@@ -22,7 +22,7 @@ _LEAST = 1e-12
 
 
 class Steadied(NamedTuple):
-    """T days' labels and holds, the regimes' log-odds (T, R), and how far a hold may lie from those."""
+    """T days' labels and holds, the regimes' log-odds (R, T), and how far a hold may lie from those."""
 
     labels: Ints
     holds: Floats
@@ -41,24 +41,24 @@ def steady_labels(probabilities: Floats, confidence: float, dates: Dates | None 
 
 def steady(probabilities: Floats, confidence: float, dates: Dates | None) -> Steadied:
     """`steady_labels`, with what holds them."""
-    odds = leads(np.log(np.maximum(probabilities, _LEAST)))
+    odds = leads(np.log(np.maximum(probabilities.T, _LEAST, order="C")))
     slack = float(np.log(max(confidence / (1 - confidence), 1)))
     # With no slack the hold is the log-odds, however it creeps.
-    steps = np.full(len(odds), _CREEP) if dates is None or not slack else creeps(dates)
+    steps = np.full(len(probabilities), _CREEP) if dates is None or not slack else creeps(dates)
     return Steadied(*held_labels(odds, slack, steps), odds, slack)
 
 
 @njit(cache=True, nogil=True)
 def leads(scores: Floats) -> Floats:
-    """(T, R): by how much each regime's score is above the best of the others."""
+    """(R, T): by how much each regime's score is above the best of the others."""
     ahead = np.empty(scores.shape)
-    for regime in range(scores.shape[1]):
-        for day in range(len(scores)):
-            ahead[day, regime] = np.inf
-        for other in range(scores.shape[1]):
+    for regime in range(len(scores)):
+        for day in range(scores.shape[1]):
+            ahead[regime, day] = np.inf
+        for other in range(len(scores)):
             if other != regime:
-                for day in range(len(scores)):
-                    ahead[day, regime] = min(ahead[day, regime], scores[day, regime] - scores[day, other])
+                for day in range(scores.shape[1]):
+                    ahead[regime, day] = min(ahead[regime, day], scores[regime, day] - scores[other, day])
     return ahead
 
 
@@ -78,12 +78,15 @@ def next_hold(hold: float, odds: float, slack: float, creep: float) -> float:
 
 @njit(cache=True, nogil=True)
 def held_labels(odds: Floats, slack: float, creeps: Floats) -> tuple[Ints, Floats]:
-    """Each day's label and its hold, (T,) each, from the regimes' log-odds (T, R)."""
-    labels, holds = np.empty(len(odds), np.int64), np.empty(len(odds))
+    """The label and its hold on each of the first n days, from their `creeps` and the regimes' log-odds (R, T)."""
+    labels, holds = np.empty(len(creeps), np.int64), np.empty(len(creeps))
     label, hold = 0, slack
-    for day in range(len(odds)):
-        hold = next_hold(hold, odds[day, label], slack, creeps[day])
+    for day in range(len(creeps)):
+        hold = next_hold(hold, odds[label, day], slack, creeps[day])
         if hold < 0:
-            label, hold = int(np.argmax(odds[day])), -hold
+            label, hold = 0, -hold
+            for regime in range(len(odds)):
+                if odds[regime, day] > odds[label, day]:
+                    label = regime
         labels[day], holds[day] = label, hold
     return labels, holds

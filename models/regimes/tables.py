@@ -16,7 +16,7 @@ def regime_names(count: int) -> tuple[str, ...]:
 
 def surely_volatile(probabilities: Floats, days: Bools) -> Floats:
     """(T, R) `probabilities`, with all of it on the last regime on these `days`."""
-    sure = probabilities.copy()
+    sure = probabilities.copy(order="K")
     sure[np.flatnonzero(days)] = np.eye(probabilities.shape[1])[-1]
     return sure
 

@@ -10,7 +10,7 @@ from pydantic import Field
 
 from models.arrays import Bools, Floats, Ints
 from models.bars import Bars
-from models.features import UNCHANGED, exponential_average
+from models.features import UNCHANGED, exponential_average, filled
 from models.protocol import Fit, Hindsight, Model, Regimes, Rows, Summary, TransitionTable
 from models.regimes.tables import chances_of, count_pairs, full_table
 from models.unusual.extremes import EXTREME_MOVE, tamed
@@ -115,16 +115,16 @@ def _labels(model: Trend, bars: Bars) -> tuple[Ints, Floats]:
     bear = model.threshold - score
     falling = _between(bull < 0, bear < 0)
     if model.n_states == 2:
-        return falling.astype(np.int64), np.column_stack([bull, bear])
+        return falling.astype(np.int64), np.array([bull, bear]).T
     orderly, panic = _CRISIS_BEGINS - stress, stress - _CRISIS_ENDS
     rank = falling * (1 + _between(orderly < 0, panic < 0))
-    return rank, np.column_stack([bull, np.minimum(bear, orderly), np.minimum(bear, panic)])
+    return rank, np.array([bull, np.minimum(bear, orderly), np.minimum(bear, panic)]).T
 
 
 def _score_and_stress(bars: Bars, half_life: float) -> tuple[Floats, Floats]:
     """A bad tick and its way back cancel in the average return, and must not swell the volatility for years."""
-    returns = np.nan_to_num(bars.returns).clip(-EXTREME_MOVE, EXTREME_MOVE)
-    squares, year = np.nan_to_num(tamed(bars).returns) ** 2 + UNCHANGED**2, bars.periods_per_year
+    returns = filled(bars.returns).clip(-EXTREME_MOVE, EXTREME_MOVE)
+    squares, year = filled(tamed(bars).returns) ** 2 + UNCHANGED**2, bars.periods_per_year
     own, lately, usually = (
         np.sqrt(exponential_average(squares, days)) for days in (half_life, _LATELY * year, _USUALLY * year)
     )
