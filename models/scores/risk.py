@@ -84,9 +84,9 @@ def christoffersen(breached: ArrayLike, level: float, samples: Samples | None = 
     pairs = np.array([[samples.sum(samples.follows & np.roll(a, 1) & b) for b in sides] for a in sides])
     if_independent = ratio(pairs.sum(axis=1, keepdims=True) * pairs.sum(axis=0), pairs.sum(axis=(0, 1)))
     clustering = np.maximum(2 * rel_entr(pairs, if_independent).sum(axis=(0, 1)), 0)
+    coverage = breach_likelihood_ratio(samples.mean(breached), level, samples)
     return samples.scores(
-        independence=chdtrc(1, clustering),
-        conditional_coverage=chdtrc(2, clustering + breach_likelihood_ratio(breached, level, samples)),
+        independence=chdtrc(1, clustering), conditional_coverage=chdtrc(2, clustering + coverage)
     )
 
 
@@ -173,9 +173,21 @@ def acerbi_szekely(
     """
     check_level(level)
     samples, (actual, var, es) = aligned(samples, actual=actual, var=var, es=es)
+    loss, excess = map(samples.mean, shortfall_terms(actual, var, es))
+    return shortfall_test(loss, excess, level, horizon, samples)
+
+
+def shortfall_terms(actual: Floats, var: Floats, es: Floats) -> tuple[Floats, Floats]:
+    """Each day's loss if it is a breach, and the square of the mean excess beyond `var`, both in units of `es`."""
     size = shortfall_size(es)
-    over_expected = samples.mean(-actual * breach(actual, var) / size) / level
-    daily_variance = (1 + samples.mean(((var - es) / size) ** 2)) / level - 1
+    return -actual * breach(actual, var) / size, ((var - es) / size) ** 2
+
+
+def shortfall_test(
+    loss: Floats, excess: Floats, level: float, horizon: int | Ints, samples: Samples
+) -> Scores:
+    """`acerbi_szekely`, from each sample's means of the `shortfall_terms`."""
+    over_expected, daily_variance = loss / level, (1 + excess) / level - 1
     shape = samples.sizes / horizons(horizon, samples) / daily_variance
     p_value = gammaincc(shape, shape * np.maximum(over_expected, 0))
     return samples.scores(z2=1 - over_expected, p_value=if_powerful(p_value, level, horizon, samples))

@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from numba import njit
 from numpy.typing import ArrayLike, NDArray
 
 from models.alignment import require_same_rows
@@ -154,3 +155,15 @@ def aligned(samples: Samples | None, **arrays: ArrayLike) -> tuple[Samples, list
 def ratio(numerator: ArrayLike, denominator: ArrayLike) -> Floats:
     """A quotient that is NaN where the denominator is 0."""
     return np.divide(numerator, np.where(np.equal(denominator, 0), np.nan, denominator))
+
+
+@njit(cache=True, nogil=True, fastmath={"reassoc"})
+def means_at(values: Floats | Bools, rows: Ints, bounds: Ints) -> Floats:
+    """Each sample's mean of ``values[rows]``, which is never laid out."""
+    means = np.empty(len(bounds) - 1)
+    for sample in range(len(means)):
+        own, total = rows[bounds[sample] : bounds[sample + 1]], 0.0
+        for at in range(len(own)):
+            total += values[np.uint64(own[at])]  # unsigned, or numba would check each for being negative
+        means[sample] = total / len(own)
+    return means

@@ -93,9 +93,14 @@ def kupiec(breached: ArrayLike, level: float, horizon: int | Ints = 1, samples: 
     0.019
     """
     samples, (breached,) = aligned(samples, breached=breached)
-    likelihood_ratio = breach_likelihood_ratio(breached, level, samples) / horizons(horizon, samples)
+    return samples.result(kupiec_of_rate(samples.mean(breached), level, horizon, samples))
+
+
+def kupiec_of_rate(rate: Floats, level: float, horizon: int | Ints, samples: Samples) -> Floats:
+    """`kupiec`, from each sample's share of breaches."""
+    likelihood_ratio = breach_likelihood_ratio(rate, level, samples) / horizons(horizon, samples)
     p_value = erfc(np.sqrt(likelihood_ratio / 2))  # chi-squared with one degree of freedom
-    return samples.result(if_powerful(p_value, level, horizon, samples))
+    return if_powerful(p_value, level, horizon, samples)
 
 
 def if_powerful(p_value: Floats, level: float, horizon: int | Ints, samples: Samples) -> Floats:
@@ -104,10 +109,9 @@ def if_powerful(p_value: Floats, level: float, horizon: int | Ints, samples: Sam
     return np.where((days == 1) | (samples.sizes * level >= MIN_BREACHES * days), p_value, np.nan)
 
 
-def breach_likelihood_ratio(breached: Floats, level: float, samples: Samples) -> Floats:
+def breach_likelihood_ratio(rate: Floats, level: float, samples: Samples) -> Floats:
     """Kupiec's statistic, for independent days."""
     check_level(level)
-    rate = samples.mean(breached)
     return 2 * np.maximum(rel_entr(rate, level) + rel_entr(1 - rate, 1 - level), 0) * samples.sizes
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import datetime
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -11,20 +11,27 @@ from itertools import pairwise
 import numpy as np
 import pyarrow as pa
 
-from models.arrays import Bools, Dates, Floats, Ints
+from models.arrays import DAY, Bools, Dates, Floats, Ints
+from models.bars import Bars
 from models.core.markets import is_tradable
+from models.core.quotes import CLOSE, NO_QUOTES
 from models.distributions.random_walk import daily_volatility
 from models.scores import future_volatility
-from warehouse.store import scores
+from tasks.prices.stored import read_bars
 from warehouse.tables import Connection
 
 # Enough for the year of returns behind the random walk's volatility.
 LOOKBACK = datetime.timedelta(days=730)
+_MONTH = np.timedelta64(1, "M")
+_NO_INTS, _NO_FLOATS = np.empty(0, int), np.empty(0)
 
 
 @dataclass(frozen=True)
 class Days:
-    """Every array has one entry a bar. `symbol` indexes `symbols`; `level` is the cleaned adjusted close."""
+    """Every array has one entry a bar. `symbol` indexes `symbols`; `level` is the cleaned adjusted close.
+
+    `histories` has each symbol's whole history, of which these bars are the last.
+    """
 
     symbols: list[str]
     symbol: Ints
@@ -32,26 +39,39 @@ class Days:
     level: Floats
     close: Floats
     periods_per_year: Ints
-    in_last_year: Bools
+    histories: Sequence[Bars] = ()
 
     @classmethod
     def read(cls, con: Connection, first_rows: Mapping[str, datetime.date]) -> Days:
-        """Read each symbol's bars from well before the date of its first stored row."""
-        symbols, starts = list(first_rows), [first - LOOKBACK for first in first_rows.values()]
-        bars = scores.read(con, "days", symbols=symbols, starts=starts, start=min(starts))
-        return cls(symbols, *(column.to_numpy() for column in bars.columns))
+        """Of the symbols that have any, the bars from well before the date of the first stored row."""
+        symbols, histories, parts = [], [], [(_NO_INTS, NO_QUOTES.dates, _NO_FLOATS, _NO_FLOATS, _NO_INTS)]
+        for number, (symbol, quotes, bars) in enumerate(read_bars(con, list(first_rows))):
+            own = slice(np.searchsorted(bars.dates, np.datetime64(first_rows[symbol] - LOOKBACK)), None)
+            dates, close = bars.dates[own], quotes.values[CLOSE][quotes.usable][own]
+            numbers, per_year = (np.full(len(dates), value) for value in (number, bars.periods_per_year))
+            parts.append((numbers, dates, bars.close[own], close, per_year))
+            symbols.append(symbol)
+            histories.append(bars)
+        symbol, date, level, close, per_year = map(np.concatenate, zip(*parts, strict=True))
+        return cls(symbols, symbol, date, level, close, per_year, histories)
 
     @classmethod
     def of_portfolio(cls, name: str, dates: Dates, periods_per_year: int) -> Days:
         """A portfolio has sessions, and no prices of its own."""
-        month = dates[-1].astype("datetime64[M]")
-        year_ago = month - np.timedelta64(12, "M") + (dates[-1] - month)
         symbol, no_price = np.zeros(len(dates), int), np.full(len(dates), np.nan)
-        return cls([name], symbol, dates, no_price, no_price, symbol + periods_per_year, dates > year_ago)
+        return cls([name], symbol, dates, no_price, no_price, symbol + periods_per_year)
+
+    @cached_property
+    def in_last_year(self) -> Bools:
+        """A year before a leap day is the 28th of February."""
+        newest = self.date[[own.stop - 1 for own in self.bars]]
+        month = newest.astype("datetime64[M]")
+        year_ago = np.minimum(month - 12 * _MONTH + (newest - month), month - 11 * _MONTH - DAY)
+        return self.date > year_ago[self.symbol]
 
     @cached_property
     def tradable(self) -> Bools:
-        return np.array([is_tradable(symbol) for symbol in self.symbols])[self.symbol]
+        return np.array([is_tradable(symbol) for symbol in self.symbols], bool)[self.symbol]
 
     @cached_property
     def year(self) -> Ints:

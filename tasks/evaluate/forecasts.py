@@ -15,28 +15,27 @@ from warehouse.store import scores
 
 
 def score(batch: Batch) -> Scored:
-    record, days = StoredRows.read(batch.con, batch.days, "forecasts"), batch.days
-    stand_ins = scores.read(
-        batch.con, "stand_ins", symbols=days.symbols, start=min(batch.first_rows.values())
-    )
-    outcome = days.find(days.symbol[record.day], record["target_date"], stand_ins)
-    for part in replace(record, columns=record.columns | {"outcome": outcome}).parts():
+    record, days = StoredRows.read(batch, batch.days, "forecasts"), batch.days
+    stand_ins = scores.read(batch.con, "stand_ins", symbols=days.symbols, start=batch.first_row)
+    symbol = days.symbol.take(record.day)
+    first_years = np.array([batch.scopes[name].first_year for name in days.symbols], np.int16)
+    more = {"outcome": days.find(symbol, record["target_date"], stand_ins), "first_year": first_years[symbol]}
+    for part in replace(record, columns=record.columns | more).parts():
         yield from (("metrics", rows) for rows in _part_metrics(part))
 
 
 def _part_metrics(record: StoredRows) -> Iterator[pa.Table]:
     days, outcome = record.days, record["outcome"]
-    if not (periods := Periods.of(record, outcome >= 0)):
+    if not (periods := Periods.of(record, outcome >= 0, record["first_year"])):
         return
-    actual = np.log(days.level[outcome] / days.level[record.day])
+    actual = np.log(days.level.take(outcome) / days.level.take(record.day))
     expected = record["expected_return"].astype(float)
-    yield _return_errors(periods, actual[periods.rows], expected[periods.rows])
+    yield _return_errors(periods, actual.take(periods.rows), expected.take(periods.rows))
     yield _price_errors(periods, outcome, actual, expected)
-    has_signal = (expected != 0) & np.isnan(record["volatility"]) & np.isnan(record["q50"])
-    if signals := periods.where(has_signal):
+    if signals := periods.where(record["has_signal"]):
         yield _direction(signals, actual, expected)
-    if traded := periods.where(has_signal & days.tradable[record.day]):
-        yield _trading(traded, expected)
+        if traded := signals.where(days.tradable.take(record.day)):
+            yield _trading(traded, expected)
     yield from distribution_metrics(periods, actual)
 
 
@@ -53,12 +52,12 @@ def _return_errors(periods: Periods, actual: Floats, expected: Floats) -> pa.Tab
 
 def _price_errors(periods: Periods, outcome: Ints, actual: Floats, expected: Floats) -> pa.Table:
     days, rows = periods.record.days, periods.rows
-    close, quoted = days.close[periods.record.day], days.close[outcome]
-    actual_close = losses.actual_close(quoted, close * np.exp(actual))[rows]
+    close, quoted = days.close.take(periods.record.day), days.close.take(outcome)
+    actual_close = losses.actual_close(quoted, close * np.exp(actual)).take(rows)
     return periods.metrics(
-        point_scores(actual_close, (close * np.exp(expected))[rows], periods.samples),
+        point_scores(actual_close, (close * np.exp(expected)).take(rows), periods.samples),
         "random_walk",
-        point_scores(actual_close, close[rows], periods.samples),
+        point_scores(actual_close, close.take(rows), periods.samples),
         suffix="_price",
     )
 

@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 
 from models.arrays import Bools, Floats, Ints
-from models.scores.samples import Samples, Scores
+from models.scores.samples import Samples, Scores, means_at
 from tasks.evaluate.stored_rows import StoredRows, numbers, run_bounds, texts
 
 # A period's code is its place here, or the year itself.
@@ -28,52 +28,59 @@ class Periods:
     period: Ints
 
     @classmethod
-    def of(cls, record: StoredRows, scored: Bools) -> Periods:
-        """A row counts in the periods of the day on which it was made."""
-        rows = np.flatnonzero(scored)
-        day = record.day[rows]
-        recent, live = rows[record.days.in_last_year[day]], rows[record["live"][rows]]
-        named = np.repeat(np.arange(len(_NAMED)), [len(rows), len(recent), len(live)])
-        period = np.concatenate((named, record.days.year[day]))
-        rows = np.concatenate((rows, recent, live, rows))
-        bounds = run_bounds(record.series[rows] * 10_000 + period)
+    def of(cls, record: StoredRows, scored: Bools, first_year: Ints | int = 0) -> Periods:
+        """A row counts in the periods of the day on which it was made. Years before its `first_year` are left out."""
+        year = record.days.year.take(record.day)
+        named = scored, scored & record.days.in_last_year.take(record.day), scored & record["live"]
+        groups = [np.flatnonzero(chosen) for chosen in (*named, scored & (year >= first_year))]
+        rows = np.concatenate(groups)
+        period = np.repeat(np.arange(len(groups)), list(map(len, groups)))
+        period[len(rows) - len(groups[-1]) :] = year.take(groups[-1])
+        bounds = run_bounds(record.series.take(rows) * 10_000 + period)
         return cls(record, rows, bounds, period[bounds[:-1]])
 
     def where(self, kept: Bools) -> Periods:
         """Keep only the record's rows that are `kept`, and the samples that still have any."""
-        return self._only(kept[self.rows])
+        return self._only(kept.take(self.rows))
 
     def last(self, days: int) -> Periods:
         """Keep only each sample's last rows."""
         return self._only(np.arange(len(self.rows)) >= self.samples.spread(self.bounds[1:] - days))
 
     def _only(self, kept: Bools) -> Periods:
-        sizes = self.samples.sum(kept).astype(int)
-        bounds = np.append(0, np.cumsum(sizes[sizes > 0]))
-        return Periods(self.record, self.rows[kept], bounds, self.period[sizes > 0])
+        if kept.all():
+            return self
+        places = np.flatnonzero(kept)
+        bounds = np.searchsorted(places, self.bounds)
+        return Periods(
+            self.record, self.rows.take(places), np.unique(bounds), self.period[np.diff(bounds) > 0]
+        )
 
     @cached_property
     def samples(self) -> Samples:
-        return Samples(self.bounds, self.record.day[self.rows])
+        return Samples(self.bounds, self.record.day.take(self.rows))
 
-    @property
+    @cached_property
     def first_rows(self) -> Ints:
         return self.rows[self.bounds[:-1]]
 
-    @property
+    @cached_property
     def horizon(self) -> Ints:
         return self.record["horizon"][self.first_rows].astype(int)
 
-    @property
+    @cached_property
     def per_year(self) -> Ints:
         return self.record.days.periods_per_year[self.record.day[self.first_rows]]
 
     def __len__(self) -> int:
         return len(self.period)
 
-    def mean(self, values: Bools) -> Floats:
-        """Each sample's mean of `values`, which has one entry for each of the record's rows."""
-        return self.samples.mean(values[self.rows])
+    def mean(self, values: Floats | Bools, rows: Ints | None = None) -> Floats:
+        """Each sample's mean of `values`, which has an entry for each of the record's rows.
+
+        Other `rows`, such as a baseline's on the same days, can stand in for the samples' own.
+        """
+        return means_at(values, self.rows if rows is None else rows, self.bounds)
 
     def metrics(
         self,

@@ -29,7 +29,7 @@ Scorer = Callable[[Periods, StoredRows], tuple[Scores, dict[str, Floats | Bools]
 
 
 def score(batch: Batch) -> Scored:
-    record = StoredRows.read(batch.con, batch.days, "regimes")
+    record = StoredRows.read(batch, batch.days, "regimes", start=batch.first_row)
     if len(record.day):
         confidences = [
             0.0 if name == BASELINE else getattr(batch.models.get(name), "confidence", _USUAL_CONFIDENCE)
@@ -37,7 +37,7 @@ def score(batch: Batch) -> Scored:
         ]
         for part in record.parts():
             yield from (("metrics", rows) for rows in _part_metrics(part, np.array(confidences)))
-        yield from (("metrics", rows) for rows in state_metrics(batch.con, record, batch.models))
+        yield from (("metrics", rows) for rows in state_metrics(record, batch.models))
         yield "regime_summary", regime_summary(record)
 
 

@@ -7,37 +7,37 @@ import pyarrow as pa
 
 from models.arrays import Floats, Ints
 from models.portfolios.books import LEVELS
-from models.scores import christoffersen, diebold_mariano, kupiec, traffic_light
+from models.scores import christoffersen, diebold_mariano, traffic_light
 from models.scores.losses import breach, qlike
 from models.scores.risk import BASEL_DAYS
 from models.scores.samples import Scores
+from models.scores.significance import kupiec_of_rate
 from tasks.engine.histories import portfolio_histories
 from tasks.evaluate.days import Days
 from tasks.evaluate.periods import Periods
 from tasks.evaluate.portfolio_returns import held_returns
-from tasks.evaluate.shortfall import shortfall_p_value, shortfall_scores
+from tasks.evaluate.shortfall import Shortfalls
 from tasks.evaluate.stored_rows import Batch, Scored, StoredRows
 from warehouse.store import scores
-from warehouse.tables import Connection
 
 # A metric has one baseline, so the second has names of its own.
 BASELINES = {"riskmetrics": "", "historical": "_vs_historical"}
 _QUANTILES = tuple(zip(("05", "025", "01"), ("var_95", "var_975", "var_99"), LEVELS, strict=True))
 
-# Takes the periods, what came on their days, and whose rows to read. Gives scores, and daily losses to test.
-Scorer = Callable[[Periods, Floats, Ints], tuple[Scores, dict[str, Floats]]]
+# Takes the periods, what came on each of the record's rows, and whose rows to read.
+Scorer = Callable[[Periods, Floats, Ints], Scores]
 
 
 def score(batch: Batch) -> Scored:
-    for name, horizons in scores.risk_horizons(batch.con, list(batch.first_rows)).items():
-        yield from _score(batch.con, name, horizons)
+    for name, horizons in scores.risk_horizons(batch.con, list(batch.scopes)).items():
+        yield from _score(batch, name, horizons)
 
 
-def _score(con: Connection, name: str, horizons: Sequence[int]) -> Scored:
-    if not (history := dict(portfolio_histories(con, [name], closes_only=True)).get(name)):
+def _score(batch: Batch, name: str, horizons: Sequence[int]) -> Scored:
+    if not (history := dict(portfolio_histories(batch.con, [name], closes_only=True)).get(name)):
         return
     dates = history.data.dates
-    record = StoredRows.read(con, Days.of_portfolio(name, dates, history.data.periods_per_year), "risk")
+    record = StoredRows.read(batch, Days.of_portfolio(name, dates, history.data.periods_per_year), "risk")
     actual = np.full(len(record.day), np.nan)
     for horizon in horizons:
         returns, ends = held_returns(history, horizon)
@@ -68,50 +68,58 @@ def _metrics(record: StoredRows, actual: Floats) -> Iterator[pa.Table]:
     ]
     for scorer, scored in scorers:
         if scored:
-            yield from _beside_baselines(scored, actual[scored.rows], scorer)
+            yield from _beside_baselines(scored, actual, scorer)
 
 
 def _beside_baselines(periods: Periods, actual: Floats, scorer: Scorer) -> Iterator[pa.Table]:
-    own, daily = scorer(periods, actual, periods.rows)
+    own = scorer(periods, actual, periods.rows)
     for name, suffix in BASELINES.items():
         rows = periods.record.rows_of(name)[periods.rows]
-        baseline, baseline_daily = scorer(periods, actual, rows)
-        p_values = {}
-        if daily:
-            p_values["dm_p_value_fz0"] = shortfall_p_value(periods, daily["fz0"], baseline_daily["fz0"])
-            p_values["dm_p_value_qlike"] = diebold_mariano(
-                daily["qlike"], baseline_daily["qlike"], periods.horizon, periods.samples
-            )
+        is_whole, rows = periods.samples.all(rows >= 0), np.maximum(rows, 0)
+        baseline = scorer(periods, actual, rows)
+        p_values = _p_values(periods, actual, rows) if scorer is _losses else {}
         for values in (*baseline.values(), *p_values.values()):
-            values[~periods.samples.all(rows >= 0)] = np.nan
+            values[~is_whole] = np.nan
         yield periods.metrics(own, name, baseline, p_values, suffix)
 
 
-def _losses(periods: Periods, actual: Floats, rows: Ints) -> tuple[Scores, dict[str, Floats]]:
-    record = periods.record
-    found, fz0 = shortfall_scores(periods, actual, record["var_975"][rows], record["es_975"][rows])
-    daily = {"fz0": fz0, "qlike": qlike(actual, record["volatility"][rows].astype(float))}
-    return found | {"qlike": periods.samples.mean(daily["qlike"])}, daily
+def _daily_losses(record: StoredRows, actual: Floats) -> tuple[Shortfalls, Floats]:
+    shortfalls = Shortfalls(actual, record["var_975"], record["es_975"])
+    return shortfalls, qlike(actual, record["volatility"].astype(float))
 
 
-def _breaches(periods: Periods, actual: Floats, rows: Ints) -> tuple[Scores, dict[str, Floats]]:
+def _losses(periods: Periods, actual: Floats, rows: Ints) -> Scores:
+    shortfalls, qlikes = _daily_losses(periods.record, actual)
+    return shortfalls.scores(periods, rows) | {"qlike": periods.mean(qlikes, rows)}
+
+
+def _p_values(periods: Periods, actual: Floats, rows: Ints) -> Scores:
+    shortfalls, qlikes = _daily_losses(periods.record, actual)
+    return {
+        "dm_p_value_fz0": shortfalls.p_value(periods, rows),
+        "dm_p_value_qlike": diebold_mariano(
+            qlikes[periods.rows], qlikes[rows], periods.horizon, periods.samples
+        ),
+    }
+
+
+def _breaches(periods: Periods, actual: Floats, rows: Ints) -> Scores:
     found = {}
     for name, column, level in _QUANTILES:
-        breached = breach(actual, periods.record[column][rows])
-        found[f"breach_{name}"] = periods.samples.mean(breached)
-        found[f"kupiec_p_{name}"] = kupiec(breached, level, periods.horizon, periods.samples)
-    return found, {}
+        found[f"breach_{name}"] = rate = periods.mean(breach(actual, periods.record[column]), rows)
+        found[f"kupiec_p_{name}"] = kupiec_of_rate(rate, level, periods.horizon, periods.samples)
+    return found
 
 
-def _clusters(periods: Periods, actual: Floats, rows: Ints) -> tuple[Scores, dict[str, Floats]]:
+def _clusters(periods: Periods, actual: Floats, rows: Ints) -> Scores:
     found = {}
     for name, column, level in _QUANTILES:
-        test = christoffersen(breach(actual, periods.record[column][rows]), level, periods.samples)
+        test = christoffersen(breach(actual, periods.record[column])[rows], level, periods.samples)
         found[f"christoffersen_p_{name}"] = test["conditional_coverage"]
         found[f"independence_p_{name}"] = test["independence"]
-    return found, {}
+    return found
 
 
-def _basel(periods: Periods, actual: Floats, rows: Ints) -> tuple[Scores, dict[str, Floats]]:
-    breached, samples = breach(actual, periods.record["var_99"][rows]), periods.samples
-    return {"basel_breaches": samples.sum(breached), "basel_zone": traffic_light(breached, samples)}, {}
+def _basel(periods: Periods, actual: Floats, rows: Ints) -> Scores:
+    breached, samples = breach(actual, periods.record["var_99"])[rows], periods.samples
+    return {"basel_breaches": samples.sum(breached), "basel_zone": traffic_light(breached, samples)}

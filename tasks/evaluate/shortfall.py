@@ -2,9 +2,11 @@
 
 import numpy as np
 
-from models.arrays import Floats
+from models.arrays import Floats, Ints
 from models.outputs import SHORTFALL_LEVEL
-from models.scores import acerbi_szekely, diebold_mariano, fz0_loss
+from models.scores import diebold_mariano
+from models.scores.losses import breach, fz0
+from models.scores.risk import shortfall_terms, shortfall_test
 from models.scores.samples import Scores
 from tasks.evaluate.periods import Periods
 
@@ -13,17 +15,26 @@ from tasks.evaluate.periods import Periods
 _MIN_HORIZONS = 200
 
 
-def shortfall_scores(periods: Periods, actual: Floats, var: Floats, es: Floats) -> tuple[Scores, Floats]:
-    """The scores of simple returns, and each day's FZ0 loss."""
-    daily = fz0_loss(actual, var, es, SHORTFALL_LEVEL)
-    test = acerbi_szekely(actual, var, es, SHORTFALL_LEVEL, periods.horizon, periods.samples)
-    return {
-        "fz0": periods.samples.mean(daily),
-        "shortfall_z2": test["z2"],
-        "shortfall_p": test["p_value"],
-    }, daily
+class Shortfalls:
+    """The daily losses of rows of `var` and `es`, against the simple returns that came."""
 
+    def __init__(self, actual: Floats, var: Floats, es: Floats) -> None:
+        var, es = var.astype(float), es.astype(float)
+        self.breached = breach(actual, var)
+        self.fz0 = fz0(actual, var, es, SHORTFALL_LEVEL)
+        self.terms = shortfall_terms(actual, var, es)
 
-def shortfall_p_value(periods: Periods, loss: Floats, baseline_loss: Floats) -> Floats:
-    p_value = diebold_mariano(loss, baseline_loss, periods.horizon, periods.samples)
-    return np.where(periods.samples.sizes < _MIN_HORIZONS * periods.horizon, np.nan, p_value)
+    def scores(self, periods: Periods, rows: Ints) -> Scores:
+        loss, excess = (periods.mean(term, rows) for term in self.terms)
+        test = shortfall_test(loss, excess, SHORTFALL_LEVEL, periods.horizon, periods.samples)
+        return {
+            "fz0": periods.mean(self.fz0, rows),
+            "shortfall_z2": test["z2"],
+            "shortfall_p": test["p_value"],
+        }
+
+    def p_value(self, periods: Periods, baseline_rows: Ints) -> Floats:
+        """Of the periods' own rows having the same FZ0 loss as the baseline's."""
+        losses = self.fz0.take(periods.rows), self.fz0.take(baseline_rows)
+        p_value = diebold_mariano(*losses, periods.horizon, periods.samples)
+        return np.where(periods.samples.sizes < _MIN_HORIZONS * periods.horizon, np.nan, p_value)

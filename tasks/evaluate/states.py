@@ -9,15 +9,13 @@ from models.arrays import Ints
 from models.protocol import AnyModel, Model
 from models.scores import classification_scores, diebold_mariano
 from models.scores.regimes import MONTH
-from tasks.engine.histories import symbol_histories
 from tasks.evaluate.periods import Periods
 from tasks.evaluate.stored_rows import StoredRows, runs
-from warehouse.tables import Connection
 
 
-def state_metrics(con: Connection, record: StoredRows, models: Mapping[str, AnyModel]) -> Iterator[pa.Table]:
+def state_metrics(record: StoredRows, models: Mapping[str, AnyModel]) -> Iterator[pa.Table]:
     """The positive class is rank 0. A metric has one baseline, so the second has names of its own."""
-    today, yesterday = _true_ranks(con, record, models)
+    today, yesterday = _true_ranks(record, models)
     if not (periods := Periods.of(record, (today >= 0) & (yesterday >= 0))):
         return
     rows, samples = periods.rows, periods.samples
@@ -33,7 +31,7 @@ def state_metrics(con: Connection, record: StoredRows, models: Mapping[str, AnyM
         )
 
 
-def _true_ranks(con: Connection, record: StoredRows, models: Mapping[str, AnyModel]) -> Ints:
+def _true_ranks(record: StoredRows, models: Mapping[str, AnyModel]) -> Ints:
     """(2, N): the true rank on each row's day and on the bar before; -1 where there is none."""
     days = record.days
     readable = {
@@ -41,16 +39,11 @@ def _true_ranks(con: Connection, record: StoredRows, models: Mapping[str, AnyMod
         for name, model in models.items()
         if isinstance(model, Model) and type(model).true_ranks is not Model.true_ranks
     }
-    series = [
-        (rows, days.symbols[days.symbol[record.day[rows.start]]], readable[name])
-        for rows in runs(record.series)
-        if (name := record.names["model"][record["model"][rows.start]]) in readable
-    ]
     ranks = np.full((2, len(record.day)), -1)
-    histories = dict(symbol_histories(con, sorted({symbol for _, symbol, _ in series})))
-    for rows, symbol, model in series:
-        bars = histories[symbol].data
-        if (truth := model.true_ranks(bars)) is not None:
-            at = np.searchsorted(bars.dates, days.date[record.day[rows]])
-            ranks[:, rows] = truth[at], np.append(-1, truth)[at]
+    for rows in runs(record.series):
+        if model := readable.get(record.names["model"][record["model"][rows.start]]):
+            bars = days.histories[days.symbol[record.day[rows.start]]]
+            if (truth := model.true_ranks(bars)) is not None:
+                at = np.searchsorted(bars.dates, days.date[record.day[rows]])
+                ranks[:, rows] = truth[at], np.append(-1, truth)[at]
     return ranks

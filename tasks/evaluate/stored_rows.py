@@ -28,15 +28,19 @@ Scored = Iterator[tuple[str, pa.Table]]
 
 @dataclass
 class Batch:
-    """Scopes to score, each with the date of its first row."""
+    """Scopes to score, all of which have rows."""
 
     con: Connection
-    first_rows: Mapping[str, date]
+    scopes: Mapping[str, scores.Scope]
     models: Mapping[str, AnyModel]
 
     @cached_property
     def days(self) -> Days:
-        return Days.read(self.con, self.first_rows)
+        return Days.read(self.con, {name: scope.first_row for name, scope in self.scopes.items()})
+
+    @property
+    def first_row(self) -> date:
+        return min(scope.first_row for scope in self.scopes.values())
 
 
 @dataclass(frozen=True)
@@ -54,14 +58,14 @@ class StoredRows:
     names: dict[str, list[str]]
 
     @classmethod
-    def read(cls, con: Connection, days: Days, query: str) -> StoredRows:
-        """`query` names one that selects symbol, model, horizon, date, live and any other columns."""
-        table = scores.read(con, query, symbols=days.symbols)
-        columns, names = {}, {"symbol": days.symbols}
+    def read(cls, batch: Batch, days: Days, query: str, **parameters: Any) -> StoredRows:
+        """`query` names one that selects the places of symbol and model, then horizon, date, live and any others."""
+        names = {"model": sorted({model for scope in batch.scopes.values() for model in scope.models})}
+        table = scores.read(batch.con, query, symbols=days.symbols, models=names["model"], **parameters)
+        columns = {}
         for name, column in zip(table.column_names, table.columns, strict=True):
             if pa.types.is_string(column.type):
-                if name not in names:
-                    names[name] = sorted(column.unique().to_pylist())
+                names[name] = sorted(column.unique().to_pylist())
                 column = pc.index_in(column, pa.array(names[name], pa.string()))
             columns[name] = column.to_numpy()
         del table
@@ -69,15 +73,17 @@ class StoredRows:
         day = days.find(symbol, columns.pop("date"))
         series = (symbol * (horizon.max(initial=0) + 1) + horizon) * len(names["model"]) + columns["model"]
         order = np.argsort(series * len(days.date) + day, kind="stable")
-        order = order[day[order] >= 0]
-        return cls(days, series[order], day[order], {name: columns[name][order] for name in columns}, names)
+        if (day < 0).any():
+            order = order[day[order] >= 0]
+        columns = {name: column.take(order) for name, column in columns.items()}
+        return cls(days, series.take(order), day.take(order), columns, names)
 
     def __getitem__(self, name: str) -> NDArray[Any]:
         return self.columns[name]
 
     def parts(self) -> Iterator[StoredRows]:
         """Whole symbols, in few enough rows that scoring them stays in the processor's cache."""
-        ends = run_bounds(self.days.symbol[self.day])
+        ends = run_bounds(self.days.symbol.take(self.day))
         for part in runs(ends[:-1] // PART_ROWS):
             rows = slice(ends[part.start], ends[part.stop])
             columns = {name: column[rows] for name, column in self.columns.items()}
@@ -87,10 +93,13 @@ class StoredRows:
         """For each row, that of `model` with the same symbol, horizon and date; -1 where there is none."""
         if model not in self.names["model"]:
             return np.full(len(self.day), -1)
-        keys = self.series * len(self.days.date) + self.day
-        wanted = keys + (self.names["model"].index(model) - self["model"].astype(int)) * len(self.days.date)
-        found = np.minimum(np.searchsorted(keys, wanted), len(keys) - 1)
-        return np.where(keys[found] == wanted, found, -1)
+        horizon = self["horizon"]
+        nth_horizon = (np.cumsum(np.bincount(horizon) > 0) - 1).take(horizon)
+        keys = nth_horizon * len(self.days.date) + self.day
+        own = np.flatnonzero(self["model"] == self.names["model"].index(model))
+        table = np.full(keys.max() + 1, -1)
+        table[keys[own]] = own
+        return table.take(keys)
 
     def labels(self, rows: Ints) -> dict[str, Any]:
         """The symbol and model of `rows`, as Arrow columns."""

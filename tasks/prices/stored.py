@@ -1,13 +1,16 @@
 """Stored prices and calendars, as the objects that the models work with."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from datetime import date
 
 import numpy as np
 
 from models.arrays import DAY, Dates
+from models.bars import Bars
 from models.core import calendars
 from models.core.calendars import Calendar, build_calendar
+from models.core.cleaning import clean
 from models.core.quotes import PRICE_COLUMNS, Quotes
 from tasks.prices import clock
 from warehouse.store import calendars as calendar_days
@@ -23,6 +26,15 @@ def read_quotes(
 ) -> dict[str, Quotes]:
     """The bars of the symbols that have any, each from its date in `since` if that is given."""
     return {symbol: Quotes(*rows) for symbol, rows in prices.read(con, names, PRICE_COLUMNS, since).items()}
+
+
+def read_bars(con: Connection, names: Sequence[str]) -> Iterator[tuple[str, Quotes, Bars]]:
+    """The quotes and cleaned bars of the symbols that have a usable one."""
+    actions, markets = prices.read_actions(con, names), symbols.markets(con, names)
+    for symbol, raw in read_quotes(con, names).items():
+        if raw.usable.any():
+            bars = clean(raw, actions[symbol]).bars
+            yield symbol, raw, replace(bars, periods_per_year=markets[symbol].periods_per_year)
 
 
 def load_calendars(

@@ -4,14 +4,22 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from datetime import date
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from warehouse.store import work_queue
-from warehouse.store.record import ROWS
 from warehouse.tables import Connection, append, column, delete_symbols, query, staged, transaction
 
 if TYPE_CHECKING:
     import pyarrow as pa
+
+
+class Scope(NamedTuple):
+    """A symbol's or portfolio's rows. The scores of its forecasts in the years before `first_year` still hold."""
+
+    first_row: date
+    rows: int
+    models: list[str]
+    first_year: int
 
 
 def queue_portfolios(con: Connection) -> None:
@@ -30,10 +38,9 @@ def risk_horizons(con: Connection, scopes: Sequence[str]) -> dict[str, list[int]
     return dict(con.execute(listing, [list(scopes)]).fetchall())
 
 
-def sizes(con: Connection, scopes: Sequence[str]) -> list[tuple[str, date, int]]:
-    """For each scope that has rows, the date of its first and their number."""
-    counting = f"SELECT symbol, min(date), count(*) FROM {ROWS} WHERE symbol IN ? GROUP BY symbol"
-    return con.execute(counting, [list(scopes)]).fetchall()
+def waiting_scopes(con: Connection) -> dict[str, Scope]:
+    """Those that wait to be scored and have rows, as the summaries tell."""
+    return {name: Scope(*rest) for name, *rest in con.execute(query("scoring/scopes")).fetchall()}
 
 
 def read(con: Connection, name: str, **parameters: Any) -> pa.Table:
@@ -41,12 +48,18 @@ def read(con: Connection, name: str, **parameters: Any) -> pa.Table:
     return con.sql(query(f"scoring/{name}"), params=parameters).to_arrow_table()
 
 
-def replace(con: Connection, scopes: Sequence[str], tables: Mapping[str, pa.Table]) -> None:
-    """Make the rows in `tables` the scopes' only scores and outcomes, and add the verdicts."""
+def replace(con: Connection, first_years: Mapping[str, int], tables: Mapping[str, pa.Table]) -> None:
+    """Replace the scopes' scores, verdicts and outcomes, but for their forecasts' scores before `first_years`."""
+    scopes = list(first_years)
     with transaction(con):
-        for table in ("metrics", "leaderboard", "regime_summary"):
+        con.execute(
+            """DELETE FROM metrics WHERE symbol IN $1
+                AND (horizon = 0 OR coalesce(try_cast(period AS INTEGER) >= $2[list_position($1, symbol)], true))""",
+            [scopes, list(first_years.values())],
+        )
+        for table in ("leaderboard", "regime_summary"):
             delete_symbols(con, table, scopes)
-        con.execute("DELETE FROM store.portfolio_returns WHERE portfolio IN ?", [list(scopes)])
+        con.execute("DELETE FROM store.portfolio_returns WHERE portfolio IN ?", [scopes])
         for table, rows in tables.items():
             append(con, table, rows)
         if "metrics" in tables:

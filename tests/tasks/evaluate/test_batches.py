@@ -44,6 +44,7 @@ def test_an_interrupted_evaluation_leaves_its_debts_to_the_next(con, three_symbo
     evaluate(con)
     whole = derived(con)
     monkeypatch.setattr(batches, "BATCH_ROWS", 1)
+    monkeypatch.setattr(batches, "WRITE_ROWS", 1)
     work_queue.add(con, ["A", "B'; --", "C"], "evaluate")
     with pytest.raises(KeyboardInterrupt):
         evaluate_pending(con, {}, interrupt)
