@@ -33,6 +33,8 @@ class Panel(Daily):
     fx
         For each member that is quoted in another currency, the rate (T,) by which its prices here were multiplied:
         the newest that was known at each close. So its `close` also moves on days when it has not traded.
+    closes_only
+        Whether `open`, `high`, `low` and `volume` were left blank. They cannot then be written to.
     others, series
         Covariates, (T,) each, as in `Bars`.
     needed
@@ -55,3 +57,4 @@ class Panel(Daily):
     periods_per_year: int = 252
     others: Mapping[str, Floats] = field(default_factory=dict)
     fx: Mapping[str, Floats] = field(default_factory=dict)
+    closes_only: bool = False

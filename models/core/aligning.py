@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from models.arrays import Dates, Floats
+from models.arrays import Dates, Floats, Ints
 from models.bars import Bars, Need
-from models.core.calendars import Calendar, periods_per_year
+from models.core.calendars import Calendar, latest_known
 from models.core.history import MEMBERS, History, some_of
 from models.panel import Panel
 
@@ -25,8 +25,11 @@ class Holdings:
     symbols: Sequence[str]
     weights: Floats
 
+    def in_force(self, dates: Dates) -> Ints:
+        return np.maximum(np.searchsorted(self.dates, dates, side="right") - 1, 0)
+
     def on(self, dates: Dates) -> Floats:
-        return self.weights[np.maximum(np.searchsorted(self.dates, dates, side="right") - 1, 0)]
+        return self.weights[self.in_force(dates)]
 
 
 def align(
@@ -34,6 +37,7 @@ def align(
     holdings: Holdings,
     calendar: Calendar,
     dates: Dates,
+    periods_per_year: int,
     needs: Sequence[Need] = (),
     closes_only: bool = False,
 ) -> History[Panel]:
@@ -50,12 +54,12 @@ def align(
     due: dict[str | Need, dict[str, np.datetime64]] = {MEMBERS: {}, **{need: {} for need in needs}}
     for symbol, member in members:
         bars, column = member.data, columns[symbol]
-        latest = np.searchsorted(member.calendar.closes(bars.dates), closes, side="right") - 1
-        known, new = latest >= 0, np.diff(latest, prepend=-1) > 0
-        traded[:, column] = new
+        latest = latest_known(member.calendar.closes(bars.dates), closes)
+        known, new = slice(np.searchsorted(latest, 0), None), np.diff(latest, prepend=-1) > 0
+        traded[:, column], new_bars = new, latest[new]
         arrays["close"][known, column] = bars.close[latest[known]]
         for name in of_the_day:
-            arrays[name][new, column] = getattr(bars, name)[latest[new]]
+            arrays[name][:, column][new] = getattr(bars, name)[new_bars]
         for need in needs:
             needed[need][known, column] = bars.needed[need][latest[known]]
         for awaited, times in due.items():
@@ -63,7 +67,7 @@ def align(
             through = np.fmax(bars.dates[complete - 1 : complete], member.excused_through)
             times[symbol] = member.calendar.closes(member.calendar.session_after(through))[0]
 
-    kept = np.flatnonzero((traded & (holdings.on(dates) != 0)).any(axis=1))
+    kept = np.flatnonzero((traded & (holdings.weights != 0)[holdings.in_force(dates)]).any(axis=1))
     # A slice copies nothing.
     days = slice(kept[0], kept[-1] + 1) if len(kept) and kept[-1] - kept[0] < len(kept) else kept
     bars_of_days: dict[str, Any] = dict.fromkeys(_OF_THE_DAY, np.broadcast_to(np.nan, (len(kept), shape[1])))
@@ -74,7 +78,8 @@ def align(
         traded=traded[days],
         weights=holdings.on(dates[days]),
         symbols=tuple(holdings.symbols),
-        periods_per_year=periods_per_year(calendar.name),
+        periods_per_year=periods_per_year,
+        closes_only=closes_only,
         needed={need: values[days] for need, values in needed.items()},
     )
     waits = {name: wait for name, times in due.items() if (wait := _wait(panel, closes[days], times))}

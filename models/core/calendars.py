@@ -46,7 +46,7 @@ class Calendar:
 
     def session_after(self, dates: Dates, steps: int | Ints = 1) -> Dates:
         """The session that lies `steps` sessions after each date."""
-        return self.sessions[np.searchsorted(self.sessions, dates, side="right") + steps - 1]
+        return self.sessions[latest_known(self.sessions, dates) + steps]
 
     def shortest_gap(self, dates: Dates) -> Ints:
         """The fewest missing sessions after each date that cannot be a holiday."""
@@ -59,6 +59,14 @@ class Calendar:
 
     def _places(self, dates: Dates) -> Ints:
         return (dates - self.days[0]).astype(np.int64)
+
+
+def latest_known(known_at: Dates, times: Dates) -> Ints:
+    """For each of the `times`, the place of the last of the ascending `known_at` up to it; -1 before the first."""
+    # NumPy searches integers twice as fast as times.
+    unit = np.result_type(known_at, times)
+    known_at, times = (values.astype(unit, copy=False).view(np.int64) for values in (known_at, times))
+    return np.searchsorted(known_at, times, side="right") - 1
 
 
 def build_calendar(name: str, first: np.datetime64, last: np.datetime64) -> Calendar:

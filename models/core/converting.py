@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from models.arrays import DAY, Floats
-from models.core.calendars import Calendar
+from models.core.calendars import Calendar, latest_known
 from models.core.cleaning import clean
 from models.core.covariates import CARRIED_SESSIONS, Covariate
 from models.core.early_closes import has_early_close
@@ -56,7 +56,7 @@ def convert(
                 product *= np.nan
                 history = history.refusing(held, f"{reason} is not stored: fetch or import it")
                 continue
-            latest = np.searchsorted(rate.known_at, closes, side="right") - 1
+            latest = latest_known(rate.known_at, closes)
             known = np.where((latest >= 0) & (rate.values[latest] > 0), rate.values[latest], np.nan)
             product *= known**power
             stale = held & ~(rate.at(closes) > 0)
@@ -65,8 +65,9 @@ def convert(
             ready = rate.ready(closes)
             if held[ready:].any():
                 history = history.waiting(ready, f"waiting for the rate {pair} for {panel.dates[ready]}")
-        for prices in (panel.open, panel.high, panel.low, panel.close):
-            if prices.flags.writeable:  # a panel of closes alone has one shared NaN for the others
-                prices[:, columns] *= product[:, None]
+        for prices in (
+            (panel.close,) if panel.closes_only else (panel.open, panel.high, panel.low, panel.close)
+        ):
+            prices[:, columns] *= product[:, None]
         fx |= dict.fromkeys(conversion.members, product)
     return replace(history, data=replace(panel, fx=fx))

@@ -10,7 +10,7 @@ from statistics import median
 import numpy as np
 
 from models.arrays import DAY, Dates, Floats
-from models.core.calendars import Calendar
+from models.core.calendars import Calendar, latest_known
 from models.core.cleaning import clean
 from models.core.markets import is_yield
 from models.core.quotes import CLOSE, Quotes
@@ -39,7 +39,7 @@ class Covariate:
     is_behind: bool = False
 
     def at(self, times: Dates) -> Floats:
-        latest = np.searchsorted(self.known_at, times, side="right") - 1
+        latest = latest_known(self.known_at, times)
         return np.where((latest >= 0) & (times <= self.expires[latest]), self.values[latest], np.nan)
 
     def ready(self, times: Dates) -> int:

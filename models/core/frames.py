@@ -70,7 +70,7 @@ def panel_of(prices: Frame, calendar: str | None = None) -> Panel:
     days = build_calendar(name, ends.min(), ends.max())
     dates = days.sessions[(days.sessions >= ends.min()) & (days.sessions <= ends.max())]
     holdings = Holdings(dates[:1], list(members), np.ones((1, len(members))))
-    panel = align(members.items(), holdings, days, dates).data
+    panel = align(members.items(), holdings, days, dates, periods_per_year(name)).data
     return replace(panel, weights=np.isfinite(panel.close).astype(float))
 
 

@@ -10,11 +10,11 @@ import numpy as np
 
 from models.arrays import Bools, Dates, Floats, Ints
 from models.bars import Bars, Need
-from models.core.calendars import Calendar
+from models.core.calendars import Calendar, latest_known
 from models.core.covariates import CARRIED_SESSIONS, Covariate
 from models.protocol import AnyModel, Data
 
-# A needed column's dates and values.
+# A needed column's ascending dates, and its values.
 NeededRows = tuple[Dates, Floats]
 MEMBERS = "members"
 _NEVER = np.datetime64("NaT", "D")
@@ -80,8 +80,10 @@ def with_needed(history: History[Bars], rows: Iterable[tuple[Need, NeededRows | 
     for need, found in rows:
         needed[need] = np.full(len(dates), np.nan)
         if found:
-            _, days, at = np.intersect1d(dates, found[0], return_indices=True)
-            needed[need][days] = found[1][at]
+            latest = latest_known(dates, found[0])
+            has_bar = dates[latest] == found[0]
+            days = latest[has_bar]
+            needed[need][days] = found[1][has_bar]
             if len(days) and 0 < len(dates) - (ready := int(days[-1]) + 1) <= CARRIED_SESSIONS:
                 waits[need] = ready, f"waiting for the row of {need.model} for {dates[ready]}"
     return History(replace(history.data, needed=needed), history.calendar, waits)

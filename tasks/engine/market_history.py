@@ -3,19 +3,19 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import date
+from functools import partial
 
 import numpy as np
 
 from models.arrays import DAY, Dates
 from models.bars import Bars, Need
 from models.core.aligning import Holdings, align
-from models.core.calendars import periods_per_year
 from models.core.history import History
 from models.panel import Panel
 from models.protocol import AnyModel, PortfolioModel
-from tasks.engine.histories import symbol_histories
-from tasks.prices.stored import load_calendars
-from warehouse.store import market, portfolios, prices, symbols
+from tasks.engine.histories import members, sessions_of, symbol_histories
+from tasks.prices.stored import zone_and_periods
+from warehouse.store import histories, market, portfolios, symbols
 from warehouse.store.portfolios import MARKET
 from warehouse.tables import Connection
 
@@ -31,20 +31,21 @@ def market_history(
 ) -> History[Panel] | None:
     """All that the `models` need for their rows from `first_day` on, which are as they would be from all of it."""
     portfolio, holdings = portfolios.find(con, MARKET), _holdings(con)
-    if not portfolio or not (span := prices.span(con, holdings.symbols)):
+    if not portfolio or not (found := sessions_of(con, portfolio.calendar, holdings.symbols)):
         return None
-    ends = np.array(span, "datetime64[D]")
-    calendar = load_calendars(con, [(portfolio.calendar, ends)])[portfolio.calendar]
-    dates = calendar.sessions[(calendar.sessions >= ends[0]) & (calendar.sessions <= ends[1])]
+    (calendar, dates), (_, per_year) = found, zone_and_periods(con, portfolio.calendar)
     late = market.late_bars(con)
     closes_only = all(isinstance(model, PortfolioModel) and model.closes_only for model in models)
 
     def read(days: Dates) -> History[Panel]:
-        members = _without(late, symbol_histories(con, holdings.symbols, needs=needs))
-        return align(members, holdings, calendar, days, needs, closes_only)
+        if closes_only:
+            bars = members(con, holdings.symbols, needs, partial(_encoded_closes, con))
+        else:
+            bars = symbol_histories(con, holdings.symbols, needs=needs)
+        return align(_without(late, bars), holdings, calendar, days, per_year, needs, closes_only)
 
     years = max(model.train_years or 1000 for model in models)
-    training = round(years * periods_per_year(calendar.name))
+    training = round(years * per_year)
     first_fit = np.datetime64(first_day) - _LONGEST_REFIT
     cut = max(int(np.searchsorted(dates, first_fit)) - training - _SPARE_SESSIONS, 0)
     history = read(dates[cut:])
@@ -55,21 +56,30 @@ def market_history(
     return history if len(history.data) else None
 
 
+def _encoded_closes(con: Connection, names: Sequence[str]) -> dict[str, Bars]:
+    """Bars that are blank but for their closes, which need no second cleaning."""
+    found = {}
+    for symbol, (dates, [close]) in histories.levels(con, names).items():
+        blank = np.broadcast_to(np.nan, len(dates))
+        found[symbol] = Bars(dates, blank, blank, blank, close, blank, blank)
+    return found
+
+
 def _holdings(con: Connection) -> Holdings:
-    members, rows = portfolios.members(con, [MARKET]), market.weights(con)
+    held, rows = portfolios.members(con, [MARKET]), market.weights(con)
     dates, row = np.unique(rows["date"].astype("datetime64[D]"), return_inverse=True)
-    weights = np.zeros((len(dates), len(members)))
+    weights = np.zeros((len(dates), len(held)))
     weights[row, rows["member"]] = rows["weight"]
     # Once all of its first members are purged, the next holdings must serve the earlier days.
-    has_prices = weights[:, np.isin(members, list(symbols.calendars(con)))].any(axis=1)
+    has_prices = weights[:, np.isin(held, list(symbols.calendars(con)))].any(axis=1)
     first = int(has_prices.argmax()) if len(dates) else 0
-    return Holdings(dates[first:], members, weights[first:])
+    return Holdings(dates[first:], held, weights[first:])
 
 
 def _without(
-    late: LateBars, members: Iterable[tuple[str, History[Bars]]]
+    late: LateBars, found: Iterable[tuple[str, History[Bars]]]
 ) -> Iterator[tuple[str, History[Bars]]]:
-    for symbol, member in members:
+    for symbol, member in found:
         if spans := late.get(symbol):
             dates, (after, last) = member.data.dates, np.array(spans, "datetime64[D]").T
             is_late = ((dates[:, None] > after) & (dates[:, None] <= last)).any(axis=1)

@@ -29,12 +29,14 @@ Scorer = Callable[[Periods, Floats, Ints], Scores]
 
 
 def score(batch: Batch) -> Scored:
-    for name, horizons in scores.risk_horizons(batch.con, list(batch.scopes)).items():
-        yield from _score(batch, name, horizons)
+    if without_bars := sorted(batch.scopes.keys() - batch.days.symbols):
+        for name, horizons in scores.risk_horizons(batch.con, without_bars).items():
+            yield from _score(batch, name, horizons)
 
 
 def _score(batch: Batch, name: str, horizons: Sequence[int]) -> Scored:
-    if not (history := dict(portfolio_histories(batch.con, [name], closes_only=True)).get(name)):
+    since = batch.scopes[name].first_row
+    if not (history := dict(portfolio_histories(batch.con, [name], closes_since=since)).get(name)):
         return
     dates = history.data.dates
     record = StoredRows.read(batch, Days.of_portfolio(name, dates, history.data.periods_per_year), "risk")

@@ -9,6 +9,8 @@ import numpy as np
 from models.arrays import Dates, Floats
 from models.bars import Bars
 from models.core.aligning import Holdings
+from models.core.calendars import latest_known
+from models.core.cleaning import USUAL_BARS
 from models.core.converting import convert
 from models.core.currencies import major
 from models.core.drifting import Positions, SharePrices, drift, session_of, share_prices
@@ -18,8 +20,9 @@ from tasks.portfolios.currencies import conversions, listings, load_rates
 from warehouse.store import portfolios, prices
 from warehouse.tables import Connection
 
-# The first holdings are priced at a session that may lie a long holiday before their date.
-_SPARE_BARS = 30
+# The first holdings are priced at a session that may lie a long holiday before their date, and a price's unit is
+# told from this many bars.
+_SPARE_BARS = USUAL_BARS
 
 
 @dataclass(frozen=True)
@@ -36,6 +39,10 @@ class Book:
     holdings: Holdings
     positions: dict[int, Positions]
     quoted: dict[str, tuple[Dates, Dates, SharePrices]] = field(default_factory=dict)
+
+    @property
+    def drifts_from(self) -> date:
+        return min(self.holdings.dates[0].item(), self.first_priced_on or date.max)
 
 
 @dataclass(frozen=True)
@@ -71,13 +78,12 @@ def noting_prices(
 ) -> Iterator[tuple[str, History[Bars]]]:
     """Pass the members on, and keep what their drift needs."""
     actions = prices.read_actions(con, book.holdings.symbols) if book.positions else {}
-    since = min(book.holdings.dates[0], np.datetime64(book.first_priced_on or date.max))
     for symbol, member in members:
         if book.positions:
-            bars = member.data
-            kept = np.arange(max(session_of(bars.dates, since) - _SPARE_BARS, 0), len(bars))
-            dates, (price, shares) = bars.dates[kept], share_prices(bars, actions[symbol])
-            book.quoted[symbol] = member.calendar.closes(dates), dates, SharePrices(price[kept], shares[kept])
+            first = session_of(member.data.dates, np.datetime64(book.drifts_from))
+            bars = member.data[max(first - _SPARE_BARS, 0) :]
+            quoted = share_prices(bars, actions[symbol])
+            book.quoted[symbol] = member.calendar.closes(bars.dates), bars.dates.copy(), quoted
         yield symbol, member
 
 
@@ -113,8 +119,10 @@ def _prices(book: Book, history: History[Panel]) -> Floats:
     for column, symbol in enumerate(panel.symbols):
         if symbol in book.quoted:
             closed_at, _, quoted = book.quoted[symbol]
-            latest = np.searchsorted(closed_at, closes, side="right") - 1
-            known[:, column] = np.where(latest >= 0, quoted.price[latest], np.nan) * panel.fx.get(symbol, 1.0)
+            days = slice(np.searchsorted(closes, closed_at[0]), None)
+            known[days, column] = quoted.price[latest_known(closed_at, closes[days])]
+            if symbol in panel.fx:
+                known[days, column] *= panel.fx[symbol][days]
     return known
 
 

@@ -50,7 +50,7 @@ def conclude(con: Connection, name: str, run_id: int) -> str | None:
 def value_book(con: Connection, name: str, days: Sequence[date] = ()) -> str | None:
     """Price its quantities, and store its value on the `days`. Gives why its newest day cannot be counted."""
     book = read_book(con, name)
-    if not (history := panel_of(con, book, closes_only=True)):
+    if not (history := panel_of(con, book, closes_since=min([*days, book.drifts_from]))):
         has_none = not symbols.with_values(con, book.holdings.symbols)
         return no_prices(book.holdings.symbols) if has_none else None
     history, valued = counted(con, book, history)

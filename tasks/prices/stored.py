@@ -14,7 +14,7 @@ from models.core.cleaning import clean
 from models.core.quotes import PRICE_COLUMNS, Quotes
 from tasks.prices import clock
 from warehouse.store import calendars as calendar_days
-from warehouse.store import prices, symbols
+from warehouse.store import histories, prices, symbols
 from warehouse.tables import Connection
 
 # Symbols read or written at once: about 25 MB of prices at twenty years each.
@@ -28,13 +28,21 @@ def read_quotes(
     return {symbol: Quotes(*rows) for symbol, rows in prices.read(con, names, PRICE_COLUMNS, since).items()}
 
 
-def read_bars(con: Connection, names: Sequence[str]) -> Iterator[tuple[str, Quotes, Bars]]:
+def read_bars(
+    con: Connection, names: Sequence[str], since: Sequence[date] | None = None
+) -> Iterator[tuple[str, Quotes, Bars]]:
     """The quotes and cleaned bars of the symbols that have a usable one."""
     actions, markets = prices.read_actions(con, names), symbols.markets(con, names)
-    for symbol, raw in read_quotes(con, names).items():
+    for symbol, raw in read_quotes(con, names, since).items():
         if raw.usable.any():
             bars = clean(raw, actions[symbol]).bars
             yield symbol, raw, replace(bars, periods_per_year=markets[symbol].periods_per_year)
+
+
+def zone_and_periods(con: Connection, calendar: str) -> tuple[str, int]:
+    """Its time zone and periods per year. Working out an exchange's takes most of a second."""
+    stored = histories.zone_and_periods(con, calendar)
+    return stored or (calendars.timezone(calendar), calendars.periods_per_year(calendar))
 
 
 def load_calendars(
@@ -60,9 +68,9 @@ def load_calendars(
 
 def set_markets(con: Connection, markets: Mapping[str, tuple[str, str | None]]) -> None:
     """Give existing symbols their calendar and, where it is known, their currency."""
+    known = {name: zone_and_periods(con, name) for name in {name for name, _ in markets.values()}}
     rows = [
-        symbols.Market(symbol, name, calendars.timezone(name), calendars.periods_per_year(name), currency)
-        for symbol, (name, currency) in markets.items()
+        symbols.Market(symbol, name, *known[name], currency) for symbol, (name, currency) in markets.items()
     ]
     symbols.set_markets(con, rows)
 

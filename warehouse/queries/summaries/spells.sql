@@ -5,12 +5,17 @@ WITH labelled AS (
     WHERE symbol IN $symbols AND model = $model
 ),
 
+-- The first and last day of each spell tell all, and are few.
 steps AS (
     SELECT
         labelled.*,
+        row_number() OVER history AS day,
         CASE WHEN lag(date) OVER history = previous_date THEN lag(regime) OVER history END AS previous_regime
     FROM labelled JOIN store.days USING (symbol, date)
     WINDOW history AS (PARTITION BY symbol ORDER BY date)
+    QUALIFY previous_regime IS DISTINCT FROM regime
+        OR lead(regime) OVER history IS DISTINCT FROM regime
+        OR lead(previous_date) OVER history <> date
 ),
 
 numbered AS (
@@ -26,7 +31,7 @@ SELECT
     regime,
     min(date) AS start_date,
     max(date) AS end_date,
-    count(*) AS days,
+    max(day) - min(day) + 1 AS days,
     arg_min_null(previous_regime, date) AS previous_regime,
     arg_min(run_id, date) AS run_id,
     arg_max_null(probability, date) AS probability,
