@@ -26,13 +26,13 @@ class Cost:
         return f"{self.seconds:.1f} s, {self.gigabytes:.2f} GB"
 
 
-def regimes(home: Path, *arguments: object, **env: str) -> Cost:
-    command = [PROGRAM, "--home", home, *map(str, arguments)]
+def regimes(home: Path, *arguments: object, program: Path = PROGRAM, **env: str) -> Cost:
+    command = [program, "--home", home, *map(str, arguments)]
     peak, ended = 0, threading.Event()
 
     def watch() -> None:
         nonlocal peak
-        while not ended.wait(0.5):
+        while not ended.wait(1):
             with suppress(psutil.Error):
                 family = [process, *process.children(recursive=True)]
                 peak = max(peak, sum(member.memory_full_info().pss for member in family))

@@ -4,53 +4,23 @@ Usage: python -m benchmarks.nightly PRICES_FILE [SCENARIO...]
 """
 
 import argparse
-import re
 import shutil
 import statistics
-import time
-from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import duckdb
-import loky
 import pandas as pd
 
 from benchmarks import plain_stack
-from benchmarks.commands import regimes, serving
+from benchmarks.ageing import add_five_years_of_nights
+from benchmarks.bench import Bench, Figures
+from benchmarks.commands import PROGRAM, regimes, serving
+from benchmarks.queries import queries
 from benchmarks.universe import resampled
+from tests.yahoo.fixture import redirected_yahoo
 
-SYMBOLS, PLAIN_SYMBOLS = 500, 30
+SYMBOLS, FEW_SYMBOLS = 500, 30
 NO_HISTORY = {"REGIMES_HISTORY_YEARS": "0"}
-Figures = Iterator[tuple[str, object]]
-
-
-@dataclass(frozen=True)
-class Bench:
-    prices: Path
-    folder: Path
-
-    def files(self, count: int, held_back: int = 0) -> tuple[list[Path], list[Path]]:
-        """A CSV file a symbol, and for each bar that is held back from them, a file of all symbols that adds it."""
-        folder = self.folder / "files"
-        shutil.rmtree(folder, ignore_errors=True)
-        folder.mkdir()
-        histories, tails = [], []
-        for bars in resampled(self.prices, count):
-            histories.append(folder / f"{bars['symbol'][0]}.csv")
-            duckdb.from_df(bars[: len(bars) - held_back]).project(
-                "date::DATE AS date, * EXCLUDE (date, symbol)"
-            ).to_csv(str(histories[-1]))
-            tails.append(bars.tail(held_back + 5))
-        nights = [folder / f"night{night}.parquet" for night in range(held_back)]
-        for night, path in enumerate(nights):
-            pd.concat(tail[: 6 + night] for tail in tails).to_parquet(path, index=False)
-        return histories, nights
-
-    def home(self, name: str) -> Path:
-        shutil.rmtree(self.folder / name, ignore_errors=True)
-        return self.folder / name
 
 
 def start(bench: Bench) -> Figures:
@@ -62,27 +32,59 @@ def start(bench: Bench) -> Figures:
     for arguments in (["--help"], ["sql", "FROM current_regimes"], ["report"]):
         times = [regimes(home, "--demo", *arguments).seconds for _ in range(5)]
         yield f"`regimes {arguments[0]}`", f"{statistics.median(times):.2f} s"
-    home = bench.home("ten")
-    regimes(home, "import", *bench.files(10)[0])
-    yield "First run, 10 symbols, five years replayed", regimes(home, "run", **cache)
+
+
+def few(bench: Bench) -> Figures:
+    """30 symbols with no `serve` up. The programs take turns, night by night."""
+    histories, nights = bench.files(FEW_SYMBOLS, held_back=5)
+    homes = {name: bench.home(f"few_{name}") for name in bench.programs}
+    for name, program in bench.programs.items():
+        regimes(bench.home("demo"), "demo", program=program)  # compiles
+        regimes(homes[name], "import", *histories, program=program)
+        yield (
+            f"First run, 30 symbols, five years replayed: {name}",
+            regimes(homes[name], "run", program=program),
+        )
+    times: dict[str, list[float]] = {name: [] for name in homes}
+    for night in nights:
+        for name, program in bench.programs.items():
+            regimes(homes[name], "import", night, program=program)
+            times[name].append(regimes(homes[name], "run", program=program).seconds)
+    for name, seconds in times.items():
+        yield f"Nightly, 30 symbols, median of five: {name}", f"{statistics.median(seconds):.1f} s"
 
 
 def nightly(bench: Bench) -> Figures:
     """500 symbols with no stored history, beside the plain stack."""
-    plain = SYMBOLS * plain_stack.seconds_a_symbol(
-        list(resampled(bench.prices, PLAIN_SYMBOLS)), loky.cpu_count()
+    some = list(resampled(bench.prices, FEW_SYMBOLS))
+    plain, equal = (
+        SYMBOLS * plain_stack.seconds_a_symbol(some, ensembles)
+        for ensembles in (plain_stack.their_ensembles(), plain_stack.our_ensembles())
     )
-    yield f"Plain stack, scaled from {PLAIN_SYMBOLS} symbols", f"{plain:.0f} s"
-    home, (histories, nights) = bench.home("nightly"), bench.files(SYMBOLS, held_back=2)
+    yield "Plain stack, scaled from 30 symbols; and with our ensembles", f"{plain:.0f} s; {equal:.0f} s"
+    home, (histories, nights) = bench.home("nightly"), bench.files(SYMBOLS, held_back=4)
     yield "Importing 500 files", regimes(home, "import", *histories)
     yield "First nightly, 500 symbols", regimes(home, "run", **NO_HISTORY)
-    regimes(home, "import", nights[0])
-    cost = regimes(home, "run")
-    yield "Nightly, 500 symbols, one new bar", f"{cost}; {plain / cost.seconds:.1f} times the plain stack"
-    regimes(home, "import", nights[1])
+    for night in nights[:-1]:
+        regimes(home, "import", night)
+        cost = regimes(home, "run")
+        ratios = f"{plain / cost.seconds:.1f} and {equal / cost.seconds:.1f} times faster"
+        yield "Nightly, 500 symbols, one new bar", f"{cost}; {ratios}"
+    regimes(home, "import", nights[-1])
     with serving(home) as seconds:
         yield "The same as a deployment", f"{seconds:.1f} s"
         yield "Nothing new, `serve` up", regimes(home, "run")
+
+
+def fetching(bench: Bench) -> Figures:
+    """A whole night at Yahoo's usual pace, from the tests' stand-in for it on this machine."""
+    home, prices = bench.home("fetching"), list(resampled(bench.prices, SYMBOLS))
+    with redirected_yahoo() as yahoo:
+        listings = {bars["symbol"][0]: yahoo.list(bars["symbol"][0], bars[:-1]) for bars in prices}
+        regimes(home, "run", *listings, **NO_HISTORY, REGIMES_SOURCES__YAHOO__REQUESTS_PER_SECOND="1000")
+        for listing, bars in zip(listings.values(), prices, strict=True):
+            listing.prices = bars
+        yield "Nightly, 500 symbols, with fetching", regimes(home, "run")
 
 
 def book(bench: Bench) -> Figures:
@@ -108,37 +110,27 @@ def book(bench: Bench) -> Figures:
 
 
 def history(bench: Bench) -> Figures:
-    """500 symbols with five years stored, and queries on them."""
-    home, (histories, nights) = bench.home("history"), bench.files(SYMBOLS, held_back=1)
-    regimes(home, "import", *histories)
-    yield "First run, 500 symbols, five years replayed", regimes(home, "run")
-    regimes(home, "import", nights[0])
-    yield "Nightly with five years stored", regimes(home, "run")
-    yield "Published file", f"{(home / 'market.duckdb').stat().st_size / 1e9:.2f} GB"
+    """500 symbols with five years stored, and then with five more of nightlies."""
+    histories, nights = bench.files(SYMBOLS, held_back=4)
+    for name, program in bench.programs.items():
+        home = bench.home(f"history_{name}")
+        regimes(home, "import", *histories, program=program)
+        yield f"First run, 500 symbols, five years replayed: {name}", regimes(home, "run", program=program)
+        for night in nights[:2]:
+            yield f"Nightly with five years stored: {name}", _night(home, night, program)
+    home = bench.folder / "history_this"
     yield "`regimes report`, 500 symbols", regimes(home, "report")
-    with serving(home):
-        yield "Nothing new, `serve` up", regimes(home, "run")
-    yield from queries(bench)
+    aged = Path(shutil.copytree(home, bench.home("aged")))
+    add_five_years_of_nights(aged)
+    yield "Compacting it, and scoring ten years afresh", regimes(aged, "run")
+    for night in nights[2:]:
+        yield "Nightly after five years of them", _night(aged, night)
 
 
-def queries(bench: Bench) -> Figures:
-    """The documented SQL on the warehouse that `history` made: the median of five, inside DuckDB."""
-    page = (Path(__file__).parents[1] / "docs" / "recipes.md").read_text("utf-8")
-    recipes = {
-        "current_regimes": "FROM current_regimes",
-        "One symbol's regimes": "FROM regimes WHERE symbol = '^GSPC'",
-        "One symbol's outcomes, all models": "FROM forecast_outcomes WHERE symbol = '^GSPC'",
-        "One symbol's forecasts, all models": "FROM forecasts WHERE symbol = '^GSPC'",
-    } | dict(re.findall(r"^## (.+?)$.*?```sql\n(.*?)```", page, re.DOTALL | re.MULTILINE))
-    with duckdb.connect(bench.folder / "history" / "market.duckdb", read_only=True) as con:
-        for title, query in recipes.items():
-            query = query.replace("^GSPC", "S0250").replace("^IXIC", "S0400").replace("2018-", "2023-")
-            times = []
-            for _ in range(5):
-                started = time.perf_counter()
-                con.sql(query).to_arrow_table()
-                times.append(time.perf_counter() - started)
-            yield f"SQL: {title}", f"{1000 * statistics.median(times):.0f} ms"
+def _night(home: Path, bars: Path, program: Path = PROGRAM) -> str:
+    regimes(home, "import", bars, program=program)
+    cost = regimes(home, "run", program=program)
+    return f"{cost}; the file is {(home / 'market.duckdb').stat().st_size / 1e9:.2f} GB"
 
 
 def large(bench: Bench) -> Figures:
@@ -150,19 +142,22 @@ def large(bench: Bench) -> Figures:
 
 
 def main() -> None:
-    scenarios = {scenario.__name__: scenario for scenario in (start, nightly, book, history, queries, large)}
+    steps = start, few, nightly, fetching, book, history, queries, large
+    scenarios = {scenario.__name__: scenario for scenario in steps}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("prices", type=Path, help="Parquet with the columns of the prices table")
     parser.add_argument(
         "scenarios",
         nargs="*",
-        default=["start", "nightly", "book", "history", "large"],
+        default=list(scenarios),
         help=", ".join(scenarios),
     )
     parser.add_argument("--keep", type=Path, help="a folder in which to keep the warehouses")
+    parser.add_argument("--beside", type=Path, help="another release's `regimes`, for `few` and `history`")
     options = parser.parse_args()
     with TemporaryDirectory() as scratch:
-        bench = Bench(options.prices, options.keep or Path(scratch))
+        programs = {"this": PROGRAM} | ({"other": options.beside} if options.beside else {})
+        bench = Bench(options.prices, options.keep or Path(scratch), programs)
         bench.folder.mkdir(parents=True, exist_ok=True)
         print("| Work | Measured |\n|---|---|")
         for name in options.scenarios:

@@ -129,9 +129,13 @@ def write(
                     f"""DELETE FROM {table.name} AS old USING staged AS new
                     WHERE old.{table.scope} = new.scope AND old.model = new.model"""
                 )
-    if fits:
+    if scopes := [fit["symbol"] for fit in fits]:
         with staged_records(con, fits):
-            con.execute("INSERT INTO fits BY NAME FROM staged ANTI JOIN fits USING (fit_id)")
+            con.execute(
+                """INSERT INTO fits BY NAME FROM staged
+                ANTI JOIN (SELECT fit_id FROM fits WHERE train_end >= ? AND symbol BETWEEN ? AND ?) USING (fit_id)""",
+                [min(fit["train_end"] for fit in fits), min(scopes), max(scopes)],
+            )
     for table, new in rows.items():
         append(con, table.name, new, tidy_order(new.column_names) if table.archive else ())
 
