@@ -7,8 +7,8 @@ of deleted rows.
 from warehouse.database import connect, copy_tables
 from warehouse.durable import swap_in
 from warehouse.home import Home
-from warehouse.store import meta
-from warehouse.tables import Connection, column
+from warehouse.store import meta, runs
+from warehouse.tables import Connection
 from warehouse.verify import check_copy
 
 _EVERY_RUNS = 60
@@ -17,7 +17,7 @@ _UNUSED_BYTES = 64 * 2**20
 
 
 def is_due(con: Connection) -> bool:
-    [(runs,)] = con.execute(
+    [(since,)] = con.execute(
         "SELECT count(*) FROM runs WHERE rows_written > 0 AND run_id > ?",
         [int(meta.get(con, "compacted_at_run") or 0)],
     ).fetchall()
@@ -25,7 +25,7 @@ def is_due(con: Connection) -> bool:
         """SELECT free_blocks * block_size, total_blocks * block_size
         FROM pragma_database_size() WHERE database_name = current_database()"""
     ).fetchall()
-    return runs >= _EVERY_RUNS or unused > max(_UNUSED_BYTES, _UNUSED_SHARE * size)
+    return since >= _EVERY_RUNS or unused > max(_UNUSED_BYTES, _UNUSED_SHARE * size)
 
 
 def compact(home: Home) -> None:
@@ -33,7 +33,7 @@ def compact(home: Home) -> None:
     with home.draft("compacting") as draft:
         with connect(draft) as con:
             copy_tables(con, home.working, tidy=True)
-            meta.put(con, "compacted_at_run", str(*column(con, "SELECT coalesce(max(run_id), 0) FROM runs")))
+            meta.put(con, "compacted_at_run", str(runs.newest_id(con)))
             con.execute("CHECKPOINT")
         check_copy(draft)
         swap_in(draft, home.working)

@@ -5,7 +5,7 @@ from pathlib import Path
 import duckdb
 
 from warehouse.schema import migrate
-from warehouse.tables import Connection, identifier, literal, order_by, tidy_order
+from warehouse.tables import Connection, columns_by_table, identifier, literal, order_by, tidy_order
 
 # The oldest format with all that we use, so that DuckDB 1.x clients open the published copy.
 STORAGE_VERSION = "v1.0.0"
@@ -40,12 +40,8 @@ def open_file(path: Path | str) -> Connection:
 
 def copy_tables(con: Connection, source: Path, tidy: bool = False) -> None:
     """Give each table of `con` the rows that it has in `source`; with `tidy`, sorted."""
-    tables = con.execute(
-        """SELECT schema_name || '.' || table_name, list(column_name)
-        FROM duckdb_tables() JOIN duckdb_columns() USING (database_name, schema_name, table_name) GROUP BY ALL"""
-    ).fetchall()
     con.execute(f"ATTACH {literal(source)} AS old (READ_ONLY)")
-    for table, columns in tables:
+    for table, columns in columns_by_table(con).items():
         keys = tidy_order(columns) if tidy else []
         rows = f"SELECT {', '.join(map(identifier, columns))} FROM old.{table}"
         sort = order_by(keys and [*keys, "rowid"])

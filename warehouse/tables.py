@@ -124,6 +124,16 @@ def column(con: Connection, query: str, parameters: Sequence[object] = ()) -> li
     return [row[0] for row in con.execute(query, parameters).fetchall()]
 
 
+def columns_by_table(con: Connection) -> dict[str, list[str]]:
+    """The database's own tables, each named with its schema."""
+    rows = con.execute(
+        """SELECT schema_name || '.' || table_name, list(column_name)
+        FROM duckdb_tables() JOIN duckdb_columns() USING (database_name, schema_name, table_name)
+        WHERE database_name = current_database() GROUP BY ALL"""
+    )
+    return dict(rows.fetchall())
+
+
 def literal(text: object) -> str:
     """Quote text for the few statements, such as ATTACH, that take no parameters."""
     return "'" + str(text).replace("'", "''") + "'"

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from warehouse.tables import Connection, append
+from warehouse.tables import Connection, append, column
 
 
 def read(con: Connection, name: str) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
@@ -22,9 +22,7 @@ def read(con: Connection, name: str) -> tuple[np.ndarray, np.ndarray, np.ndarray
 
 
 def first_day(con: Connection, name: str) -> datetime.date:
-    [(first,)] = con.execute(
-        "SELECT min(date) FROM store.calendar_days WHERE calendar = ?", [name]
-    ).fetchall()
+    [first] = column(con, "SELECT min(date) FROM store.calendar_days WHERE calendar = ?", [name])
     return first or datetime.date.max
 
 
@@ -34,8 +32,8 @@ def replace(con: Connection, name: str, columns: Mapping[str, np.ndarray]) -> No
 
     con.execute("DELETE FROM store.calendar_days WHERE calendar = ?", [name])
     rows = {
-        column: pa.array(values, pa.timestamp("s", "UTC") if column.endswith("_at") else None)
-        for column, values in columns.items()
+        key: pa.array(values, pa.timestamp("s", "UTC") if key.endswith("_at") else None)
+        for key, values in columns.items()
     }
     append(con, "store.calendar_days", pa.table({"calendar": pa.repeat(name, len(rows["date"])), **rows}))
 

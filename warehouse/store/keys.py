@@ -1,11 +1,12 @@
 """Key checks, in place of primary keys, which would double the size of the large tables."""
 
 from collections.abc import Sequence
+from datetime import date
 
 from warehouse.errors import RunError
-from warehouse.store import meta
-from warehouse.store.record import TABLES, TRANSITIONS, Table
-from warehouse.tables import Connection, batched, column
+from warehouse.store import meta, runs
+from warehouse.store.record import ROWS, TABLES, TRANSITIONS, Table
+from warehouse.tables import Connection, batched
 
 _OTHERS = (
     Table("symbols", ("symbol",)),
@@ -14,21 +15,23 @@ _OTHERS = (
     Table("corporate_actions", ("symbol", "date", "kind")),
     Table("store.days", ("symbol", "date")),
     Table("holdings", ("portfolio", "date", "symbol")),
-    Table("fits", ("symbol", "fit_id")),
     TRANSITIONS,
 )
+_FITS = Table("fits", ("symbol", "fit_id"))
 _SYMBOLS_AT_ONCE = 100
 
 
 def check(con: Connection, symbols: Sequence[str]) -> None:
     """Refuse to go on if a row of these symbols stands twice."""
     checked_run = int(meta.get(con, "checked_run") or 0)
-    for table in (*_OTHERS, *TABLES):
-        recent, since = "", []
-        # The record is too large to check whole each night, so only the dates written since the last check are.
-        if table.archive:
-            recent = "AND date >= ?"
-            since = column(con, f"SELECT min(date) FROM {table.name} WHERE run_id > ?", [checked_run])
+    # The record is too large to check whole each night, so only the dates written since the last check are.
+    written = f"SELECT min(date), min(trained_through) FROM {ROWS} WHERE run_id > ?"
+    [(day, fitted_on)] = con.execute(written, [checked_run]).fetchall()
+    checks: list[tuple[Table, str, list[date]]] = [(table, "", []) for table in _OTHERS]
+    checks += [(table, "AND date >= ?", [day]) for table in TABLES] + [
+        (_FITS, "AND train_end >= ?", [fitted_on])
+    ]
+    for table, recent, since in checks:
         for some in batched(symbols, _SYMBOLS_AT_ONCE):
             twice = con.execute(
                 f"""SELECT {", ".join(table.key)} FROM {table.name} WHERE {table.scope} BETWEEN ? AND ? {recent}
@@ -39,5 +42,4 @@ def check(con: Connection, symbols: Sequence[str]) -> None:
                 raise RunError(
                     f"{table.name} has two rows for {', '.join(map(str, twice))}; nothing was published"
                 )
-    [(newest,)] = con.execute("SELECT coalesce(max(run_id), 0) FROM runs").fetchall()
-    meta.put(con, "checked_run", str(newest))
+    meta.put(con, "checked_run", str(runs.newest_id(con)))

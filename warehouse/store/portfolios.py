@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from warehouse.errors import InputError
 from warehouse.store import flags, record, symbols, work_queue
-from warehouse.tables import Connection, append_records, column, delete_symbols, transaction
+from warehouse.tables import Connection, append_records, column, columns_by_table, delete_symbols, transaction
 
 MARKET = "market"
 
@@ -167,11 +167,7 @@ def remove(con: Connection, portfolio: str, purge: bool) -> None:
             delete_symbols(con, table, [portfolio])
         if purge:
             record.purge(con, [portfolio])
-            for table in column(
-                con,
-                """SELECT schema_name || '.' || table_name FROM duckdb_tables() JOIN duckdb_columns()
-                    USING (database_name, schema_name, table_name)
-                WHERE database_name = current_database() AND column_name = 'portfolio' """,
-            ):
-                con.execute(f"DELETE FROM {table} WHERE portfolio = ?", [portfolio])
+            for table, columns in columns_by_table(con).items():
+                if "portfolio" in columns:
+                    con.execute(f"DELETE FROM {table} WHERE portfolio = ?", [portfolio])
         work_queue.add(con, [portfolio], "publish", "report")

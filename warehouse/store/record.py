@@ -7,7 +7,15 @@ from dataclasses import dataclass
 from datetime import date
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from warehouse.tables import Connection, append, column, identifier, staged_records, tidy_order
+from warehouse.tables import (
+    Connection,
+    append,
+    columns_by_table,
+    delete_symbols,
+    identifier,
+    staged_records,
+    tidy_order,
+)
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -47,7 +55,8 @@ TABLES = (REGIMES, FORECASTS, RISK, CONTRIBUTIONS, PORTFOLIO_REGIMES)
 SNAPSHOTS = (HINDSIGHT, TRANSITIONS, CORRELATIONS, STRESS_TESTS)
 ROWS = "({})".format(
     " UNION ALL ".join(
-        f"SELECT {table.scope} AS symbol, model, date, fit_id, run_id, origin, flagged FROM {table.name}"
+        f"SELECT {table.scope} AS symbol, model, date, fit_id, trained_through, run_id, origin, flagged "
+        f"FROM {table.name}"
         for table in TABLES
     )
 )
@@ -162,11 +171,6 @@ def drop_unused_fits(con: Connection) -> None:
 
 def purge(con: Connection, symbols: Sequence[str]) -> None:
     """Delete every row of these symbols. What a portfolio has held stays the portfolio's."""
-    for table in column(
-        con,
-        """SELECT schema_name || '.' || table_name FROM duckdb_tables() JOIN duckdb_columns()
-            USING (database_name, schema_name, table_name)
-        WHERE database_name = current_database() GROUP BY ALL
-        HAVING bool_or(column_name = 'symbol') AND NOT bool_or(column_name = 'portfolio')""",
-    ):
-        con.execute(f"DELETE FROM {table} WHERE symbol IN ?", [list(symbols)])
+    for table, columns in columns_by_table(con).items():
+        if "symbol" in columns and "portfolio" not in columns:
+            delete_symbols(con, table, symbols)

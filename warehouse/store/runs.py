@@ -25,6 +25,10 @@ def finish(con: Connection, run_id: int, **values: object) -> None:
     )
 
 
+def newest_id(con: Connection) -> int:
+    return column(con, "SELECT coalesce(max(run_id), 0) FROM runs")[0]
+
+
 def forget(con: Connection, run_id: int) -> None:
     con.execute("DELETE FROM runs WHERE run_id = ?", [run_id])
 

@@ -66,7 +66,7 @@ def replace(con: Connection, symbol: str, new: Values) -> None:
 def among(con: Connection, symbols: Sequence[str]) -> list[str]:
     """Those of the symbols that are series."""
     query = "SELECT symbol FROM symbols WHERE kind = 'series' AND symbol IN ? ORDER BY symbol"
-    return [symbol for (symbol,) in con.execute(query, [list(symbols)]).fetchall()]
+    return column(con, query, [list(symbols)])
 
 
 def fetched(con: Connection) -> list[str]:
