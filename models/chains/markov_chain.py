@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 
 # Changes of a fixed size can add up to more than the price. Such a path ends at this share of it.
 _LOWEST_PRICE = 0.01
+# Counts can add up to a quantile's level exactly. Rounding must not then carry it over a sum that cannot occur.
+_ROUNDING = 1e-12
 
 
 class MarkovChainModel(Model):
@@ -63,7 +65,7 @@ class MarkovChainModel(Model):
        Mathematical Statistics 28(1).
     """
 
-    version = 2
+    version = 3
 
     column: PriceColumn = Field("close", description="The price whose moves the chain counts.")
     encoding: Literal["return_bucket", "price_change"] = Field(
@@ -169,6 +171,6 @@ class MarkovChainFit(Fit):
 def _quantiles(sums: Ints, probabilities: Floats) -> Floats:
     """`QUANTILES` of each row, (n, 7), with each sum's probability spread evenly over the unit around it."""
     cumulative = probabilities.cumsum(axis=1)
-    cells = np.array([(cumulative >= level).argmax(axis=1) for level in QUANTILES]).T
+    cells = np.array([(cumulative >= level - _ROUNDING).argmax(axis=1) for level in QUANTILES]).T
     days = np.arange(len(cells))[:, None]
-    return sums[cells] + 0.5 - (cumulative[days, cells] - QUANTILES) / probabilities[days, cells]
+    return sums[cells] + 0.5 - (cumulative[days, cells] - QUANTILES).clip(min=0) / probabilities[days, cells]

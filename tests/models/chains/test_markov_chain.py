@@ -6,8 +6,9 @@ import pytest
 from numpy.testing import assert_allclose
 
 from models.bars import Bars
+from models.chains.chain import MarkovChain
 from models.chains.encodings import bucket_widths, return_buckets
-from models.chains.markov_chain import MarkovChainModel
+from models.chains.markov_chain import MarkovChainFit, MarkovChainModel
 from models.outputs import QUANTILES
 from models.protocol import UnsuitableData
 from models.walk import walk_forward
@@ -97,3 +98,11 @@ def test_a_days_forecast_does_not_depend_on_the_first_day_that_is_asked_for(enco
     whole = fit.predict(bars, 600).forecasts[0].quantiles
     for day in range(690, 700):
         np.testing.assert_allclose(fit.predict(bars, day).forecasts[0].quantiles, whole[day - 600 :])
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_a_quantile_whose_level_is_met_exactly_stays_before_an_empty_bucket(seed):
+    states = np.append(np.random.default_rng(seed).integers(-2, 3, 99), 4.0)
+    bars = Bars.from_frame(sample_prices(last=100))
+    fit = MarkovChainFit(MarkovChainModel(), MarkovChain.fit(states, min_count=1000))
+    assert fit.predict(bars, 99).forecasts[0].quantiles[0, -1] == pytest.approx(2.5 * bucket_widths(bars)[-1])
