@@ -100,9 +100,10 @@ def test_a_days_forecast_does_not_depend_on_the_first_day_that_is_asked_for(enco
         np.testing.assert_allclose(fit.predict(bars, day).forecasts[0].quantiles, whole[day - 600 :])
 
 
-@pytest.mark.parametrize("seed", range(8))
-def test_a_quantile_whose_level_is_met_exactly_stays_before_an_empty_bucket(seed):
-    states = np.append(np.random.default_rng(seed).integers(-2, 3, 99), 4.0)
+def test_a_quantile_whose_level_is_met_exactly_stays_before_an_empty_bucket():
     bars = Bars.from_frame(sample_prices(last=100))
-    fit = MarkovChainFit(MarkovChainModel(), MarkovChain.fit(states, min_count=1000))
-    assert fit.predict(bars, 99).forecasts[0].quantiles[0, -1] == pytest.approx(2.5 * bucket_widths(bars)[-1])
+    for seed in range(40):
+        states = np.append(np.random.default_rng(seed).integers(-4, 3, 99), 4.0)
+        fit = MarkovChainFit(MarkovChainModel(), MarkovChain.fit(states, min_count=1000))
+        q99 = fit.predict(bars, 99).forecasts[0].quantiles[0, -1]
+        assert q99 == pytest.approx(2.5 * bucket_widths(bars)[-1])
