@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Annotated, Any
 
+import numpy as np
 from pydantic import Field
 
+from models.arrays import Floats
 from models.regressors.window_model import Depth, Trees, WindowModel
 
 if TYPE_CHECKING:
@@ -22,7 +24,23 @@ class _Ensemble(WindowModel):
         return self.model_dump(exclude=set(WindowModel.model_fields) - {"random_state"})
 
 
-class RandomForest(_Ensemble):
+class _Forest(_Ensemble):
+    def _fitted(self, X: Floats, y: Floats) -> BaseEstimator:
+        """scikit-learn clones a tree for each one that it grows, which on ours takes as long as the growing."""
+        forest = self.estimator()
+        settings = {name: getattr(forest, name) for name in forest.estimator_params}
+
+        def new_tree(append: bool, random_state: np.random.RandomState) -> BaseEstimator:
+            seed = random_state.randint(np.iinfo(np.int32).max)
+            return type(forest.estimator)(**settings | {"random_state": seed})
+
+        forest._make_estimator = new_tree
+        forest.fit(X.astype(np.float32, order="F"), y)
+        del forest._make_estimator
+        return forest
+
+
+class RandomForest(_Forest):
     """scikit-learn's random forest on windows of bars.
 
     It forecasts the expected return alone, as the mean of trees grown on resampled rows and random
@@ -76,12 +94,12 @@ class RandomForest(_Ensemble):
     max_samples: RowShare = 0.3
 
     def estimator(self) -> BaseEstimator:
-        from models.regressors.lean import LeanRandomForestRegressor
+        from sklearn.ensemble import RandomForestRegressor
 
-        return LeanRandomForestRegressor(**self._arguments())
+        return RandomForestRegressor(**self._arguments())
 
 
-class ExtraTrees(_Ensemble):
+class ExtraTrees(_Forest):
     """scikit-learn's extra trees on windows of bars.
 
     It forecasts the expected return alone, as the mean of trees that split at random thresholds.
@@ -132,9 +150,9 @@ class ExtraTrees(_Ensemble):
     max_features: FeatureShare = 0.2
 
     def estimator(self) -> BaseEstimator:
-        from models.regressors.lean import LeanExtraTreesRegressor
+        from sklearn.ensemble import ExtraTreesRegressor
 
-        return LeanExtraTreesRegressor(**self._arguments())
+        return ExtraTreesRegressor(**self._arguments())
 
 
 class GradientBoosting(_Ensemble):
@@ -196,6 +214,6 @@ class GradientBoosting(_Ensemble):
     )
 
     def estimator(self) -> BaseEstimator:
-        from models.regressors.lean import LeanGradientBoostingRegressor
+        from sklearn.ensemble import GradientBoostingRegressor
 
-        return LeanGradientBoostingRegressor(**self._arguments())
+        return GradientBoostingRegressor(**self._arguments())

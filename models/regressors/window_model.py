@@ -85,7 +85,10 @@ class WindowModel(Model):
             raise UnsuitableData("nothing changes from one window to the next")
         # The settings were checked when they were loaded, and scores are finite.
         with config_context(skip_parameter_validation=True, assume_finite=True):
-            return WindowFit(self, self.estimator().fit(X, y[:, 0]), feature_scores, target_scores)
+            return WindowFit(self, self._fitted(X, y[:, 0]), feature_scores, target_scores)
+
+    def _fitted(self, X: Floats, y: Floats) -> BaseEstimator:
+        return self.estimator().fit(X, y)
 
 
 @dataclass(frozen=True)

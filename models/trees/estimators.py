@@ -38,7 +38,7 @@ class _ArrayRegressor(RegressorMixin, BaseEstimator):
         ndarray of shape (n,)
         """
         check_is_fitted(self)
-        clean = is_clean(_as_array(X), ndim=2)
+        clean = _is_clean(_as_array(X), ndim=2)
         factors = _for_kernels(validate_data(self, X, reset=False, skip_check_array=clean))
         # scikit-learn's estimator checks demand that another order is refused, not aligned.
         if self._columns and (given := column_names(X)) and given != self._columns:
@@ -71,7 +71,7 @@ class _ArrayRegressor(RegressorMixin, BaseEstimator):
         require_same_rows(X=X, y=y)
         self._columns = column_names(X)
         factors, targets = _as_array(X), _as_array(y)
-        if is_clean(factors, ndim=2) and is_clean(targets, ndim=1) and len(factors) == len(targets):
+        if _is_clean(factors, ndim=2) and _is_clean(targets, ndim=1) and len(factors) == len(targets):
             validate_data(self, X, y, skip_check_array=True)
         else:
             factors, targets = validate_data(self, X, y, y_numeric=True)
@@ -260,7 +260,7 @@ def _as_array(data: ArrayLike) -> np.ndarray:
     return np.asarray(getattr(data, "values", data))
 
 
-def is_clean(array: object, ndim: int) -> bool:
+def _is_clean(array: object, ndim: int) -> bool:
     """Whether scikit-learn's checks can be skipped. On a few hundred rows they take longer than the fit."""
     if type(array) is not np.ndarray or array.dtype.kind not in "fi":
         return False

@@ -49,10 +49,10 @@ class Result:
 def run_batch(batch: Batch, run_id: int) -> Result:
     result = Result()
     tables: defaultdict[Table, TableBuilder] = defaultdict(TableBuilder)
-    # Each fit's own `converged`, and the checks of its rows, say what these warnings would.
+    # Each fit's own `converged`, and the checks of its rows, say what warnings would.
     with warnings.catch_warnings():
-        for category in (RuntimeWarning, UserWarning, FutureWarning):
-            warnings.simplefilter("ignore", category)
+        warnings.resetwarnings()  # scikit-learn sets every filter again for each tree
+        warnings.simplefilter("ignore")
         for job in batch:
             for table, columns in _run_job(job, run_id, result):
                 tables[table].add({table.scope: job.span.symbol, "model": job.span.model, **columns})

@@ -47,7 +47,7 @@ def test_settings_reach_the_estimators_of_scikit_learn(bars, model, kind):
         "random_state": 7,
     }
     estimator = model(**settings).fit(bars).estimator
-    assert isinstance(estimator, kind)
+    assert type(estimator) is kind
     assert settings.items() <= estimator.get_params().items()
 
 
@@ -108,6 +108,15 @@ def test_unsuitable_bars_give_a_reason(bars):
         DecisionTree(symbols=["SPY"]).fit(bars)
     with pytest.raises(UnsuitableData, match="too few"):
         DecisionTree().fit(bars[:8])
+
+
+@pytest.mark.parametrize("model", [RandomForest(random_state=3), ExtraTrees(max_depth=3)])
+def test_a_forest_is_the_one_that_scikit_learn_fits_unaided(model):
+    X, y = np.hsplit(np.random.default_rng(0).normal(size=(600, 21)), [20])
+    ours, theirs = model._fitted(X, y[:, 0]), model.estimator().fit(X, y[:, 0])
+    assert (ours.predict(X) == theirs.predict(X)).all()
+    assert vars(ours).keys() == vars(theirs).keys()
+    assert ours[-1].get_params() == theirs[-1].get_params()
 
 
 def test_a_start_with_no_window_before_it_is_refused(bars):
