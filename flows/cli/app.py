@@ -30,6 +30,11 @@ class Options:
 options = Options()
 
 
+def _set_verbose(verbose: bool) -> None:
+    options.verbose |= verbose
+    set_up_logging(options.verbose)
+
+
 def _day(text: str) -> date:
     try:
         return date.fromisoformat(text)
@@ -46,7 +51,9 @@ DateFormat = Annotated[str | None, Option(help="Such as %d/%m/%Y, where the date
 Decimal = Annotated[str | None, Option(help="The decimal mark, where the numbers are ambiguous.")]
 Encoding = Annotated[str | None, Option(help="The text's encoding, if it is not recognised.")]
 Sheet = Annotated[str | None, Option(help="The sheet of a workbook.")]
-Verbose = Annotated[bool, Option("--verbose", "-v", help="Show Prefect's logs, and tracebacks.")]
+Verbose = Annotated[
+    bool, Option("--verbose", "-v", callback=_set_verbose, help="Show Prefect's logs, and tracebacks.")
+]
 
 
 @app.callback(invoke_without_command=True)
@@ -76,12 +83,6 @@ def start(
     if found.root.exists() and not found.root.is_dir():
         raise InputError(f"the home {found.root} is a file; name a folder")
     options.home = found.demo if demo and context.invoked_subcommand != "demo" else found
-    _set_verbose(verbose)
-
-
-def _set_verbose(verbose: bool) -> None:
-    options.verbose |= verbose
-    set_up_logging(options.verbose)
 
 
 @app.command()
@@ -89,7 +90,6 @@ def demo(verbose: Verbose = False) -> int:
     """Run the whole nightly offline, on real index prices."""
     from flows.cli.running import run_demo
 
-    _set_verbose(verbose)
     return run_demo(options.home)
 
 
@@ -112,7 +112,6 @@ def run(
     """
     from flows.cli.running import run_nightly
 
-    _set_verbose(verbose)
     return run_nightly(options.home, symbols or [], portfolio or [], fetch, reload)
 
 
@@ -140,7 +139,6 @@ def backfill(
     """Replay a range of days as it would have looked then."""
     from flows.cli.running import run_backfill
 
-    _set_verbose(verbose)
     return run_backfill(
         options.home, symbols or [], portfolio or [], model or [], start, end, refit, replace, dry_run
     )
@@ -271,7 +269,6 @@ def serve(verbose: Verbose = False) -> None:
     """Run the nightly on its schedule, with the Prefect UI."""
     from flows.cli.serve import serve
 
-    _set_verbose(verbose)
     serve(options.home)
 
 

@@ -70,21 +70,9 @@ def _print_table(answer: duckdb.DuckDBPyRelation) -> None:
 
 
 def _export(answer: duckdb.DuckDBPyRelation, format: str) -> None:
-    columns = [f"#{at}" for at in range(1, len(answer.columns) + 1)]
-    if format == "csv":
-        columns = [
-            f"if(regexp_matches({column}, '{_FORMULA}'), '''' || {column}, {column})"
-            if kind == "VARCHAR"
-            else column
-            for column, kind in zip(columns, map(str, answer.types), strict=True)
-        ]
-    else:  # JSON has no NaN or infinity
-        columns = [
-            f"if(isfinite({column}), {column}, NULL)" if kind in ("FLOAT", "DOUBLE") else column
-            for column, kind in zip(columns, map(str, answer.types), strict=True)
-        ]
     named = ", ".join(
-        f"{column} AS {identifier(name)}" for column, name in zip(columns, answer.columns, strict=True)
+        f"{_exported(f'#{at}', str(kind), format)} AS {identifier(name)}"
+        for at, (name, kind) in enumerate(zip(answer.columns, answer.types, strict=True), 1)
     )
     with TemporaryDirectory() as folder:
         path = Path(folder) / "answer"
@@ -93,6 +81,14 @@ def _export(answer: duckdb.DuckDBPyRelation, format: str) -> None:
         with path.open("rb") as text:
             shutil.copyfileobj(text, sys.stdout.buffer)
         sys.stdout.flush()
+
+
+def _exported(column: str, kind: str, format: str) -> str:
+    if format == "csv" and kind == "VARCHAR":
+        return f"if(regexp_matches({column}, '{_FORMULA}'), '''' || {column}, {column})"
+    if format == "json" and kind in ("FLOAT", "DOUBLE"):  # JSON has no NaN or infinity
+        return f"if(isfinite({column}), {column}, NULL)"
+    return column
 
 
 def _interact(con: Connection, format: str) -> None:

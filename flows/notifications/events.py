@@ -4,11 +4,10 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from tasks.prices.findings import JUMPS
 from warehouse.store import news
 from warehouse.store.portfolios import MARKET
 from warehouse.tables import Connection
-
-_SUSPECT = ("extreme_move", "suspected_split", "unit_mixup")
 
 
 @dataclass(frozen=True)
@@ -28,7 +27,7 @@ class Event(NamedTuple):
 
 
 def suspect_prices(con: Connection, since: Since) -> Iterator[Event]:
-    for symbol, day, kind, message in news.findings(con, _SUSPECT, since.bars):
+    for symbol, day, kind, message in news.findings(con, JUMPS, since.bars):
         yield Event(f"{symbol} {day} {kind}", f"{symbol} on {day}: {message}")
 
 

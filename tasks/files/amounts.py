@@ -1,7 +1,6 @@
 """A column of weights, values or quantities, as brokers and funds write them."""
 
 import re
-from dataclasses import replace
 from typing import Literal, NamedTuple, get_args
 
 import numpy as np
@@ -31,7 +30,7 @@ class Amounts(NamedTuple):
 
 def read_amounts(table: Table, kind: Kind, column: int, decimal: str | None, dates: np.ndarray) -> Amounts:
     """Weights come back as fractions."""
-    texts = [table.text(row, column) for row in range(len(table.lines))]
+    texts = table.texts(column).to_pylist()
     table = _with_minus_signs(table, column)
     numbers = read_numbers(table, column, kind, decimal or _decimal(table, kind, column, texts))
     percents = np.array(["%" in text for text in texts])
@@ -52,8 +51,7 @@ def _with_minus_signs(table: Table, column: int) -> Table:
     if cells.type != pa.string():
         return table
     cells = pc.replace_substring_regex(cells, r"^([^\d()-]*)\( *([^()-]*\d[^()]*?) *\)(\D*)$", r"-\1\2\3")
-    cells = pc.replace_substring_regex(cells, r"^([^-]*\d)-$", r"-\1")
-    return replace(table, columns=[*table.columns[:column], cells, *table.columns[column + 1 :]])
+    return table.with_column(column, pc.replace_substring_regex(cells, r"^([^-]*\d)-$", r"-\1"))
 
 
 def _decimal(table: Table, kind: Kind, column: int, texts: list[str]) -> str:

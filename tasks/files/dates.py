@@ -68,7 +68,7 @@ def is_date(text: str) -> bool:
 
 def read_dates(table: Table, column: int, date_format: str | None) -> np.ndarray:
     """Each row's days since 1970, clock, and lead over UTC in seconds. NaN where it has none; shape (3, rows)."""
-    cells = table.columns[column].cast(pa.string()).fill_null("")
+    cells = table.texts(column)
     texts, known = _known.pop(date_format, (pa.array([], pa.string()), np.empty((0, 6))))
     if (which := pc.index_in(cells, texts)).null_count:
         if len(new := cells.filter(which.is_null()).unique()) > MAX_STAMPS:

@@ -6,7 +6,15 @@ from functools import partial
 from itertools import groupby
 
 from tasks.files.dates import is_date
-from tasks.files.layout import Heading, lay_out, lists_symbols, names_a_close, names_a_field, written_dates
+from tasks.files.layout import (
+    Heading,
+    date_parts,
+    lay_out,
+    lists_symbols,
+    names_a_close,
+    names_a_field,
+    written_dates,
+)
 from tasks.files.names import best_columns, is_ticker, meaning, split_name
 from tasks.files.numbers import is_number
 from tasks.files.table import Header, Row, Sought, trim
@@ -17,28 +25,30 @@ _HEADER_ROWS = 12
 _DATE_NUMBER = re.compile(r"-?\d{5,}(\.\d*(e\+?\d+)?)?( .*)?|0")
 
 
-def sought_prices(columns: str | None) -> Sought:
+def sought_prices(columns: str | None, as_prices: bool) -> Sought:
     """`columns` names the columns in order, in place of any header."""
     given = trim(columns.split(",")) if columns is not None else []
     if given and not best_columns(given, "date"):
         raise InputError("--columns must name the date, as in date,open,high,low,close,volume")
-    return Sought(partial(_find_header, given), partial(_why_no_header, given))
+    return Sought(partial(_find_header, given, as_prices), partial(_why_no_header, given))
 
 
-def _find_header(given: Row, top: list[Row]) -> Header | None:
+def _find_header(given: Row, as_prices: bool, top: list[Row]) -> Header | None:
     """Titles and summaries look like tables too. The best has several dates, a close, and a name for its date."""
     found = {}
     for words, body, first in _tables(top):
         names = given + [""] * (len(first) - len(given)) if given else _names(words, first)
         date = _date_column(names, first)
-        if date is None or (given and not (len(first) >= len(given) and _is_dated(first, date))):
+        if date is None or len(first) < len(given):
+            continue
+        if given and not (_is_dated(first, date) or date_parts(names, first, date)):
             continue
         below = top[body : body + 10]
         end = next((n for n, row in enumerate(below) if row != names and _names_a_date(row)), None)
         few = sum(_is_dated(row, date) for row in below[:end]) < 2
         heading = Heading(names, first, date, [] if given else words, top[:body])
         found[few, heading.is_wide, meaning(names[date]).field != "date", body] = heading
-    return lay_out(found[min(found)]) if found else None
+    return lay_out(found[min(found)], as_prices) if found else None
 
 
 def _why_no_header(given: Row, top: list[Row]) -> str:
@@ -121,8 +131,7 @@ def _date_column(names: Row, first: Row) -> int | None:
     # A damaged first date must not pass the choice on to a column such as the day of settlement.
     if named and (meaning(names[named[0]]) == meaning("date") or _is_called_a_day(names, first, named[0])):
         return named[0]
-    written = written_dates(names, first)
-    corner = [0] if names and not names_a_field(names[0]) else []
-    return next(
-        iter([column for column in named + written + corner if _is_dated(first, column)] + named), None
-    )
+    dated = [column for column in named + written_dates(names, first) if _is_dated(first, column)]
+    spread = [column for column in named if date_parts(names, first, column)]
+    corner = [0] if names and not names_a_field(names[0]) and _is_dated(first, 0) else []
+    return next(iter(dated + spread + corner + named), None)

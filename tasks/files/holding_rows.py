@@ -3,11 +3,10 @@
 import re
 
 import numpy as np
-import pyarrow as pa
 
 from models.core.currencies import CURRENCIES
 from tasks.files.amounts import KINDS
-from tasks.files.numbers import is_blank
+from tasks.files.numbers import any_filled
 from tasks.files.table import Row, Table
 
 _CODES = "|".join(sorted(CURRENCIES))
@@ -35,21 +34,14 @@ def currency_of_cash(label: str) -> str:
     return next(iter(re.findall(rf"(?<![A-Z])(?:{_CODES})(?![A-Z])", label.upper())), "")
 
 
-def texts(table: Table, column: int | None) -> list[str]:
-    if column is None:
-        return [""] * len(table.lines)
-    return table.columns[column].cast(pa.string()).fill_null("").to_pylist()
-
-
 def without_remarks(table: Table) -> tuple[Table, list[str]]:
     """The rows that hold something, and what each is called."""
     fields = table.header.series[""]
-    columns = [fields[kind] for kind in KINDS if kind in fields]
-    has_amount = ~np.all([is_blank(table.columns[column]) for column in columns], axis=0)
-    labels, kept = texts(table, fields["symbol"]), np.zeros(len(table.lines), bool)
+    has_amount = any_filled(table, [fields[kind] for kind in KINDS if kind in fields])
+    labels, kept = table.texts(fields["symbol"]).to_pylist(), np.zeros(len(table.lines), bool)
     for row, label in enumerate(labels):
         if label.lower() in ("", "-", "--", "n/a"):
-            cells = [table.text(row, column) for column in range(len(table.columns))]
+            cells = table.row(row)
             label = labels[row] = next((c for c in cells if TOTAL.fullmatch(c)), "") or next(
                 (c for c in cells if c not in CURRENCIES and is_cash(c)), ""
             )

@@ -1,6 +1,5 @@
 """From a file of holdings to its rows: positions and cash, without totals and remarks."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,7 +9,7 @@ import numpy as np
 from models.core.currencies import major
 from tasks.files.amounts import KINDS, Amounts, read_amounts
 from tasks.files.dates import not_a_date, read_dates
-from tasks.files.holding_rows import currency_of_cash, is_cash, texts, without_remarks
+from tasks.files.holding_rows import currency_of_cash, is_cash, without_remarks
 from tasks.files.names import meaning
 from tasks.files.opening import Options, naming, read_tables, unpack
 from tasks.files.table import Header, Row, Sought, Table
@@ -99,12 +98,17 @@ def _read(table: Table, date_format: str | None, decimal: str | None) -> Holding
     _check_symbols(table, symbols, dates.tolist())
     currencies = [
         major(own if symbol else currency_of_cash(label) or own)[0]
-        for symbol, label, own in zip(symbols, labels, texts(table, fields.get("currency")), strict=True)
+        for symbol, label, own in zip(symbols, labels, _optional(table, "currency"), strict=True)
     ]
     amounts, faults = _amounts(table, symbols, decimal, dates)
     return HoldingsFile(
         symbols, currencies, dates.astype("datetime64[D]") if "date" in fields else None, amounts, faults
     )
+
+
+def _optional(table: Table, field: str) -> list[str]:
+    column = table.header.series[""].get(field)
+    return [""] * len(table.lines) if column is None else table.texts(column).to_pylist()
 
 
 def _check_symbols(table: Table, symbols: list[str], dates: list[int]) -> None:
@@ -113,10 +117,10 @@ def _check_symbols(table: Table, symbols: list[str], dates: list[int]) -> None:
         if key[1] and (first := lines.setdefault(key, table.lines[row])) != table.lines[row]:
             cause = f"stands twice, also on {table.unit} {first}; add its rows up into one"
             raise table.refusal(row, table.header.series[""]["symbol"], cause)
-    held = Counter(symbol for _, symbol in lines)
+    held = {symbol for _, symbol in lines}
     if len(held) > MAX_SYMBOLS:
         raise InputError(f"has more than the limit of {MAX_SYMBOLS:,} symbols")
-    if len(set(dates)) > max(len(lines) / 2, 1) and max(held.values(), default=0) == 1 and len(held) > 2:
+    if len(set(dates)) > max(len(lines) / 2, 1) and len(lines) == len(held) > 2:
         raise InputError(
             "has dates that look like those of purchases, not of whole portfolios; rename that column"
         )
@@ -127,7 +131,7 @@ def _amounts(
 ) -> tuple[list[Amounts], list[str]]:
     """A column with a fault is passed over if another one is sound."""
     fields = table.header.series[""]
-    is_short = np.isin(np.char.lower(texts(table, fields.get("side"))), ["short", "s", "sell"])
+    is_short = np.isin(np.char.lower(_optional(table, "side")), ["short", "s", "sell"])
     found, faults = [], []
     for kind in KINDS:
         if kind in fields:

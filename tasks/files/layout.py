@@ -41,7 +41,7 @@ class Heading(NamedTuple):
 
     @property
     def others(self) -> Row:
-        dates = self.dates
+        dates = {*self.dates, *date_parts(self.names, self.first, self.date)}
         return ["" if column in dates else name for column, name in enumerate(self.names)]
 
     @property
@@ -49,7 +49,7 @@ class Heading(NamedTuple):
         return not names_a_close(self.others)
 
 
-def lay_out(heading: Heading) -> Header:
+def lay_out(heading: Heading, as_prices: bool) -> Header:
     names, others, dates, wide = heading.names, heading.others, heading.dates, heading.is_wide
     starts = [n for n in dates if n == heading.date or (n > heading.date and n - 1 not in dates)]
     symbols = next(iter(best_columns(others, "symbol") or best_columns(others, "name")), None)
@@ -59,7 +59,7 @@ def lay_out(heading: Heading) -> Header:
                 others[start + 1] = names[start]  # The symbol stands over its dates.
         if symbols is not None and len(names[symbols]) <= 4 and is_ticker(names[symbols]):
             symbols = None  # In a row of symbols, `SYM` and `RIC` are two of them.
-        series = _closes_by_name(others, symbols)
+        series = _closes_by_name(others, symbols, as_prices)
     else:
         series = _fields_by_symbol(others, _symbol_row(heading))
     if len(series) == 1 and [names[start] for start in starts].count(names[heading.date]) > 1:
@@ -71,7 +71,7 @@ def lay_out(heading: Heading) -> Header:
         series[""]["symbol"] = symbols
     elif list(series) == [""]:
         series = {_symbol_above(heading.above): series[""]}
-    return Header(names, len(heading.above), series, wide)
+    return Header(names, len(heading.above), series, wide, date_parts(names, heading.first, heading.date))
 
 
 def names_a_field(name: str) -> bool:
@@ -83,6 +83,14 @@ def written_dates(names: Row, first: Row) -> list[int]:
     """The columns that begin with a date, apart from a price that a spreadsheet has taken for one."""
     pairs = enumerate(zip(names, first, strict=False))
     return [n for n, (name, cell) in pairs if is_date(cell) and not names_a_field(name)]
+
+
+def date_parts(names: Row, first: Row, day: int) -> tuple[int, ...]:
+    """The columns of the year, month and day, if the column `day` holds only the day of the month."""
+    lower = [name.lower() for name in names]
+    if {"year", "month"} <= set(lower) and re.fullmatch(r"\d\d?(\.0)?", "".join(first[day : day + 1])):
+        return lower.index("year"), lower.index("month"), day
+    return ()
 
 
 def lists_symbols(row: Row) -> bool:
@@ -166,11 +174,13 @@ def _fields(names: dict[int, str]) -> dict[str, int]:
     return fields
 
 
-def _closes_by_name(names: Row, symbols: int | None) -> Layout:
+def _closes_by_name(names: Row, symbols: int | None, as_prices: bool) -> Layout:
     """Each column is one symbol's closes, unless the names show a table of bars that lacks its close."""
     listed = {column: name for column, name in enumerate(names) if name and column != symbols}
     lower = all(name == name.lower() != "volume" for name in listed.values())
     closes = {column: name for column, name in listed.items() if _may_be_symbol(name, lower)}
+    if not as_prices and len(listed) == 1:
+        closes = listed  # `Spread` is no price, but it can be a series.
     rest = {column: name for column, name in listed.items() if column not in closes}
     dropped = {meaning(name).field for name in rest.values()}
     crowded = len(closes) > 1 and (symbols is not None or "volume" in dropped)

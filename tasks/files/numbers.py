@@ -41,10 +41,13 @@ def matches(cells: pa.ChunkedArray, pattern: str) -> np.ndarray:
     return pc.match_substring_regex(cells.cast(pa.string()), pattern).fill_null(False).to_numpy()
 
 
-def is_blank(cells: pa.ChunkedArray) -> np.ndarray:
-    """Which cells hold nothing, or a mark for nothing."""
-    is_text = cells.type == pa.string()
-    return (pc.is_in(cells, _BLANKS) if is_text else cells.is_null(nan_is_null=True)).to_numpy()
+def any_filled(table: Table, columns: list[int]) -> np.ndarray:
+    """Which rows hold something in one of the columns, other than a mark for nothing."""
+    blanks = [
+        pc.is_in(cells, _BLANKS) if cells.type == pa.string() else cells.is_null(nan_is_null=True)
+        for cells in (table.columns[column] for column in columns)
+    ]
+    return ~np.all([blank.to_numpy() for blank in blanks], axis=0)
 
 
 def proven_decimal(table: Table, columns: list[int]) -> str | None:

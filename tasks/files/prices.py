@@ -36,7 +36,7 @@ def read_prices(
     and stand in the column of closes. `understood` is filled with what to tell of each file or sheet.
     """
     options = Options(None if symbol is None else clean_symbol(symbol), **reading)
-    sought = sought_prices(options.columns)
+    sought = sought_prices(options.columns, as_prices)
     for path in paths:
         with naming(path):
             check_file(path, MAX_BYTES)

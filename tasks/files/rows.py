@@ -6,12 +6,13 @@ from itertools import groupby, permutations
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from tasks.files.dates import not_a_date, read_dates
 from tasks.files.layout import no_close
 from tasks.files.names import BAR_FIELDS, VENDORS, is_ticker, meaning
 from tasks.files.not_prices import are_returns
-from tasks.files.numbers import find_decimal, is_blank, is_number, matches, read_numbers, to_floats
+from tasks.files.numbers import any_filled, find_decimal, is_number, matches, read_numbers, to_floats
 from tasks.files.opening import Options
 from tasks.files.table import Layout, Table
 from tasks.prices.incoming import clean_symbol
@@ -31,6 +32,8 @@ def read_rows(table: Table, options: Options, as_prices: bool) -> Found:
     """Each symbol's rows, of dtype `ROW`. The symbol is "" if the table does not give it."""
     series = _wanted(table, options, as_prices)
     _note_columns(table, series)
+    if table.header.date_parts:
+        table = _with_whole_dates(table, *table.header.date_parts)
     found: Found = []
     for date, block in groupby(series.items(), lambda each: each[1]["date"]):
         found += _read_block(table, date, dict(block), options)
@@ -58,7 +61,7 @@ def _wanted(table: Table, options: Options, as_prices: bool) -> Layout:
 
 
 def _note_columns(table: Table, series: Layout) -> None:
-    used = {column for fields in series.values() for column in fields.values()}
+    used = {column for fields in series.values() for column in fields.values()} | {*table.header.date_parts}
     first = sorted(next(iter(series.values()), {}).items(), key=lambda each: each[1])
     read = ", ".join(f"{field} from {table.name(column)!r}" for field, column in first)
     table.notes.append(read + f"; likewise for {len(series) - 1:,} more" * (len(series) > 1))
@@ -71,6 +74,14 @@ def _note_columns(table: Table, series: Layout) -> None:
         table.notes.append(f"ignored {', '.join(map(repr, ignored[:20]))}{more}")
 
 
+def _with_whole_dates(table: Table, year: int, month: int, day: int) -> Table:
+    table.notes.append(f"the year is from {table.name(year)!r}, and the month from {table.name(month)!r}")
+    days = table.texts(day)
+    whole = pc.binary_join_element_wise(table.texts(year), table.texts(month), days, "-")
+    # A total or a repeated header stays as it is.
+    return table.with_column(day, pc.if_else(pc.utf8_is_digit(days), whole, days))
+
+
 def _read_block(
     table: Table, date: int, series: Layout, options: Options
 ) -> Iterator[tuple[str, np.ndarray]]:
@@ -80,7 +91,7 @@ def _read_block(
     ]
     # A row without a close counts only for its dividend or split, whatever its other cells say.
     closes = [column for field, column in numeric if field in {"close", "adj_close", "dividend", "split"}]
-    priced = ~np.all([is_blank(table.columns[column]) for column in closes], axis=0)
+    priced = any_filled(table, closes)
     stamps = read_dates(table, date, options.date_format)
     dated = np.isfinite(stamps[0])
     _check_undated(table, date, closes, dated, priced, options.date_format)
@@ -105,9 +116,9 @@ def _check_undated(
     last, skipped = np.flatnonzero(dated).max(initial=-1), np.zeros(len(dated), bool)
     # A row is labelled in its first column, unless that belongs to a table beside this one.
     label = date if any(fields["date"] != date for fields in table.header.series.values()) else 0
-    said = priced | ~is_blank(table.columns[date]) | ~is_blank(table.columns[label])
+    said = priced | any_filled(table, [date, label])
     for row in np.flatnonzero(said & ~dated)[:MAX_REMARKS]:
-        cells = [table.text(row, column)[:200] for column in range(len(table.columns))]
+        cells = table.row(row)
         has_price = any(is_number(cells[column]) for column in closes)
         is_note = not has_price and not any(_BEGUN_DATE.match(cells[n]) for n in (label, date))
         is_total = any(re.fullmatch(VENDORS["summary"], cells[n]) for n in (label, date))

@@ -19,12 +19,16 @@ Layout = dict[str, dict[str, int]]
 
 
 class Header(NamedTuple):
-    """`body` is the first row below it, from 0. It is `wide` if each column is taken for one symbol's closes."""
+    """`body` is the first row below it, from 0. It is `wide` if each column is taken for one symbol's closes.
+
+    `date_parts` are the columns of the year, month and day, where a date is spread over three.
+    """
 
     names: Row
     body: int
     series: Layout
     wide: bool = False
+    date_parts: tuple[int, ...] = ()
 
 
 class Sought(NamedTuple):
@@ -59,6 +63,15 @@ class Table:
             return self
         columns = [column.filter(rows) for column in self.columns]
         return replace(self, columns=columns, lines=self.lines[rows], widths=self.widths[rows])
+
+    def with_column(self, column: int, cells: pa.ChunkedArray) -> "Table":
+        return replace(self, columns=[*self.columns[:column], cells, *self.columns[column + 1 :]])
+
+    def texts(self, column: int) -> pa.ChunkedArray:
+        return self.columns[column].cast(pa.string()).fill_null("")
+
+    def row(self, row: int | np.integer) -> Row:
+        return [self.text(row, column)[:200] for column in range(len(self.columns))]
 
     def name(self, column: int) -> str:
         return self.header.names[column][:40] or f"column {column + 1}"

@@ -2,7 +2,7 @@
 
 import datetime
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from models.arrays import DAY
 from models.core.calendars import build_calendar
@@ -28,7 +28,7 @@ def import_prices(
     replace: bool = False,
     calendar: str | None = None,
 ) -> int:
-    """Store and track all of `series`, or raise `InputError` and store none. Gives the bars written.
+    """Store and track all `series`, one a symbol, or raise `InputError` and store none. Gives the bars written.
 
     Parameters
     ----------
@@ -40,8 +40,9 @@ def import_prices(
         gets what its name or its dates suggest.
     """
     calendar = calendar and _named_calendar(calendar)
+    batches = (series[first : first + BATCH] for first in range(0, len(series), BATCH))
     with transaction(con):
-        return sum(_import(con, batch, run_id, replace, calendar) for batch in _distinct_batches(series))
+        return sum(_import(con, batch, run_id, replace, calendar) for batch in batches)
 
 
 def _named_calendar(text: str) -> str:
@@ -55,27 +56,15 @@ def _named_calendar(text: str) -> str:
         ) from None
 
 
-def _distinct_batches(series: Sequence[PriceSeries]) -> Iterator[dict[str, PriceSeries]]:
-    """A symbol's second file goes in a later batch, where it meets the first as stored prices."""
-    batch: dict[str, PriceSeries] = {}
-    for one in series:
-        if one.symbol in batch or len(batch) == BATCH:
-            yield batch
-            batch = {}
-        batch[one.symbol] = one
-    if batch:
-        yield batch
-
-
 def _import(
-    con: Connection, batch: dict[str, PriceSeries], run_id: int, replace: bool, calendar: str | None
+    con: Connection, batch: Sequence[PriceSeries], run_id: int, replace: bool, calendar: str | None
 ) -> int:
-    names = list(batch)
+    names = [series.symbol for series in batch]
     known = symbols.calendars(con)
     stored = read_quotes(con, [symbol for symbol in names if symbol in known])
     actions = prices.read_actions(con, names)
     updates, markets, from_file, unfinished = {}, {}, [], []
-    for symbol, series in batch.items():
+    for symbol, series in zip(names, batch, strict=True):
         name, incoming = _finished(series, calendar or known.get(symbol) or calendar_of_symbol(symbol))
         old = stored.get(symbol, NO_QUOTES)
         try:

@@ -30,7 +30,7 @@ def splice(symbol: str, stored: Quotes, incoming: Quotes, replace: bool) -> Quot
             f"stored {old.values[field, bar]:g}); pass --replace to take the file's"
         )
     if not replace:
-        # Vendors count volume differently, which is no reason to refuse a file or to change the record.
+        # Vendors count volume differently, which is no reason to refuse a file or to change stored bars.
         overlap.incoming.values[VOLUME, overlap.incoming_shared] = np.where(
             np.isnan(old.values[VOLUME]), new.values[VOLUME], np.nan
         )

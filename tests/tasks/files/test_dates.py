@@ -175,3 +175,32 @@ def test_a_week_from_sunday_moves_only_if_it_is_not_the_exchanges_own(read, time
 
 def test_a_week_that_may_be_riyadhs_or_tokyos_is_asked_about(refusal):
     assert "--calendar" in refusal(table(*(f"{day:%Y-%m-%d} 15:00" for day in SUNDAY_WEEKS)))
+
+
+@pytest.mark.parametrize(
+    ("text", "options"),
+    [
+        ("Year,Month,Day,Close\n2021,3,4,10\n2021,3,5,11\n", {}),
+        ("DAY;MONTH;YEAR;SPX\n04;03;2021;10\n05;03;2021;11\nTotal;;;21\n", {}),
+        (",year,month,day,close\n0,2021,Mar,4,10\n,year,month,day,close\n1,2021,Mar,5,11\n", {}),
+        ("Year,Month,Date,Close\n2021,3,4,10\n2021,3,5,11\n", {}),
+        ("2021,3,4,10\n2021,3,5,11\n", {"columns": "year,month,day,close"}),
+        # Here the day is that of the week.
+        ("Year,Month,Day,Timestamp,Close\n2021,3,3,20210304,10\n2021,3,4,20210305,11\n", {}),
+    ],
+)
+def test_a_date_may_be_spread_over_three_columns(read, text, options):
+    found = read(text, **options)
+    assert (days(found), list(found["SPX"].close)) == (["2021-03-04", "2021-03-05"], [10, 11])
+
+
+@pytest.mark.parametrize("ending", ["xlsx", "parquet"])
+def test_the_three_columns_of_a_date_may_hold_numbers(read, tmp_path, ending):
+    frame = pd.DataFrame({"Year": 2021, "Month": 3, "Day": [4, 5], "Close": [10.5, 11]})
+    (frame.to_excel if ending == "xlsx" else frame.to_parquet)(tmp_path / f"a.{ending}", index=False)
+    assert days(read(tmp_path / f"a.{ending}")) == ["2021-03-04", "2021-03-05"]
+
+
+def test_three_columns_that_make_no_date_are_refused_with_their_line(refusal):
+    text = "Year,Month,Day,Close\n2021,2,26,10\n2021,2,30,11\n2021,3,1,12\n"
+    assert refusal(text).endswith("line 3: Day '2021-2-30' is not a date")

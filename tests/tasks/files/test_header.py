@@ -244,3 +244,10 @@ def test_a_volume_in_money_is_not_stored_in_any_language(read, name):
 def test_a_damaged_first_date_is_refused_and_no_other_column_of_dates_taken(refusal):
     text = "Trade Date,Settled,Close\n2024-0x-02,2024-01-04,10\n2024-01-03,2024-01-05,11\n"
     assert "Trade Date '2024-0x-02' is not a date" in refusal(text)
+
+
+@pytest.mark.parametrize("name", ["Spread", "SPREAD", "Change", "Volume"])
+def test_a_lone_column_that_is_no_price_can_be_a_series(read, refusal, name):
+    text = f"Date,{name}\n2024-01-02,10\n2024-01-03,11\n"
+    assert list(closes(read(text, as_prices=False)).values()) == [[10, 11]]
+    assert "no column of closing prices" in refusal(text)

@@ -39,7 +39,7 @@ def test_blanks_are_stored_as_null(con):
 
 @pytest.mark.parametrize("parts", [(OLD, NEW), (NEW, OLD), (OLD, PRICES[200:]), (PRICES[200:], OLD)])
 def test_files_on_one_basis_join_up_in_any_order(con, parts):
-    assert import_prices(con, [PriceSeries("AAA", part) for part in parts], 1) == 300
+    assert sum(import_prices(con, [PriceSeries("AAA", part)], 1) for part in parts) == 300
     assert_stored(con, "AAA", PRICES)
     assert revised(con) == []
 
