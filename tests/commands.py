@@ -6,11 +6,16 @@ import sys
 import time
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from unittest.mock import patch
 
 import duckdb
 import psutil
 
+from flows.edits import run_import
 from models.registry import REGISTRY
+from tasks.prices.importing import import_prices
+from tasks.prices.incoming import PriceSeries
+from warehouse.home import Home
 
 PROGRAM = Path(sys.executable).with_name("regimes")
 UNPACED = {"REGIMES_SOURCES__YAHOO__REQUESTS_PER_SECOND": "1000"}
@@ -83,9 +88,13 @@ class User:
             process.kill()
             process.wait()
 
-    def imports(self, symbol, prices, *options):
-        prices.to_csv(self.folder / "prices.csv", index=False)
-        return self("import", "prices.csv", "--symbol", symbol, *options)
+    def imports(self, symbol, prices, calendar=None):
+        """Store prices as `regimes import` does, without the seconds that it takes to start."""
+        series = [PriceSeries(symbol, prices)]
+        with patch.dict(os.environ, self.options()["env"], clear=True):
+            run_import(
+                Home(self.home), [symbol], lambda con, run: import_prices(con, series, run, calendar=calendar)
+            )
 
     def connect(self):
         return duckdb.connect(self.home / "market.duckdb", read_only=True)

@@ -76,8 +76,10 @@ def _note_columns(table: Table, series: Layout) -> None:
 
 def _with_whole_dates(table: Table, year: int, month: int, day: int) -> Table:
     table.notes.append(f"the year is from {table.name(year)!r}, and the month from {table.name(month)!r}")
-    days = table.texts(day)
-    whole = pc.binary_join_element_wise(table.texts(year), table.texts(month), days, "-")
+    years, months, days = (
+        pc.replace_substring_regex(table.texts(n), r"\.0$", "") for n in (year, month, day)
+    )
+    whole = pc.binary_join_element_wise(years, months, days, "-")
     # A total or a repeated header stays as it is.
     return table.with_column(day, pc.if_else(pc.utf8_is_digit(days), whole, days))
 

@@ -1,6 +1,7 @@
 """Kills, dead workers, a second writer, no network and no room."""
 
 import resource
+import shutil
 import subprocess
 from contextlib import ExitStack
 from functools import partial
@@ -23,6 +24,16 @@ LONG_BACKFILL = ("backfill", "--from", "2018-01-01", "--refit", "daily")
 def undisturbed():
     warehouse = Warehouse(default_models("hmm"), A=PRICES)
     return warehouse.backfill(PRICES["date"][249], refit="daily").rows()
+
+
+@pytest.fixture(scope="module")
+def last_night(tmp_path_factory, prefect_env):
+    """A home that has had one nightly, and has a new bar."""
+    user = User(tmp_path_factory.mktemp("last_night"), **prefect_env).configure(QUICK)
+    user.imports("A", PRICES[:-1])
+    user("run", "--no-fetch")
+    user.imports("A", PRICES)
+    return user.home
 
 
 def workers(process):
@@ -69,10 +80,8 @@ def test_a_dead_worker_costs_no_row(user, undisturbed):
         assert_same_rows(rows(con), undisturbed)
 
 
-def test_writers_wait_their_turn_and_say_for_whom(user):
-    user.configure(QUICK).imports("A", PRICES[:-1])
-    user("run")
-    user.imports("A", PRICES)
+def test_writers_wait_their_turn_and_say_for_whom(user, last_night):
+    shutil.copytree(last_night, user.home)
     backfill = ("backfill", "--from", "2018-09-04", "--to", "2018-09-07")
     with ExitStack() as running:
         with write_lock(Home(user.home), "a test"):
@@ -87,10 +96,10 @@ def test_writers_wait_their_turn_and_say_for_whom(user):
     ]
 
 
-def test_a_run_with_no_room_to_write_fails_in_one_line_is_notified_and_the_next_finishes(user, webhook):
-    user.configure(QUICK).imports("A", PRICES[:-1])
-    user("run")
-    user.imports("A", PRICES)
+def test_a_run_with_no_room_to_write_fails_in_one_line_is_notified_and_the_next_finishes(
+    user, last_night, webhook
+):
+    shutil.copytree(last_night, user.home)
     user.env["REGIMES_NOTIFY"] = webhook.url
     published = (user.home / "market.duckdb").read_bytes()
 

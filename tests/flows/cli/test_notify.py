@@ -42,7 +42,7 @@ def test_a_healthy_home_is_quiet_until_something_breaks(user, webhook):
     user.env |= {"REGIMES_NOTIFY": webhook.url, "REGIMES_HEARTBEAT": webhook.heartbeat}
     home, yesterday = Home(user.home), datetime.now(UTC).date() - timedelta(days=1)
     calm = sample_prices(last=700)[:300].assign(date=pd.date_range(end=yesterday, periods=300))
-    user.configure(QUICK).imports("A", calm, "--calendar", "24/7")
+    user.configure(QUICK).imports("A", calm, calendar="24/7")
     user("run")
     user("status")
     assert (webhook.messages, webhook.beats) == ([], 1)

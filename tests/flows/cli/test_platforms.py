@@ -4,21 +4,16 @@ import sys
 
 import pytest
 
-from flows.cli import app, main
 from tests.commands import User
 
 
 @pytest.mark.parametrize(
     "command", ["demo", "run A", "backfill A --from 2020-01-01", "import a.csv", "add A", "remove A", "serve"]
 )
-def test_on_native_windows_a_command_that_writes_points_to_wsl(tmp_path, monkeypatch, capsys, command):
-    monkeypatch.setattr(app, "options", app.Options())
-    monkeypatch.setattr(sys, "argv", ["regimes", "--home", str(tmp_path / "home"), *command.split()])
-    with monkeypatch.context() as patch, pytest.raises(SystemExit, match="2"):
+def test_on_native_windows_a_command_that_writes_points_to_wsl(tmp_path, monkeypatch, refusal, command):
+    with monkeypatch.context() as patch:
         patch.setattr(sys, "platform", "win32")
-        main()
-    [line] = capsys.readouterr().err.splitlines()
-    assert "WSL" in line
+        assert "WSL" in refusal(command)
     assert not (tmp_path / "home").exists()
 
 

@@ -25,11 +25,9 @@ from tests.commands import User
         ("frobnicate", "frobnicate"),
     ],
 )
-def test_wrong_input_is_refused_in_one_line(tmp_path, yahoo, arguments, cause):
-    user = User(tmp_path)
-    [line] = user(*arguments.split(), exits=2).stderr.splitlines()
-    assert cause in line
-    assert not user.home.exists()
+def test_wrong_input_is_refused_in_one_line(tmp_path, yahoo, refusal, arguments, cause):
+    assert cause in refusal(arguments)
+    assert not (tmp_path / "home").exists()
 
 
 def test_a_wrong_setting_stops_a_run_before_it_starts(tmp_path, yahoo):
@@ -40,8 +38,7 @@ def test_a_wrong_setting_stops_a_run_before_it_starts(tmp_path, yahoo):
     assert [path.name for path in user.home.iterdir()] == ["regimes.toml"]
 
 
-def test_slips_of_the_hand_and_the_demo_notify_nobody(tmp_path, yahoo, webhook):
-    user = User(tmp_path, REGIMES_NOTIFY=webhook.url)
+def test_slips_of_the_hand_and_the_demo_notify_nobody(refusal, yahoo, webhook):
     for arguments in ("run A --no-fetch", "--demo run", "--demo notify"):
-        user(*arguments.split(), exits=2)
+        refusal(arguments, REGIMES_NOTIFY=webhook.url)
     assert webhook.messages == []

@@ -183,7 +183,7 @@ def test_a_week_that_may_be_riyadhs_or_tokyos_is_asked_about(refusal):
         ("Year,Month,Day,Close\n2021,3,4,10\n2021,3,5,11\n", {}),
         ("DAY;MONTH;YEAR;SPX\n04;03;2021;10\n05;03;2021;11\nTotal;;;21\n", {}),
         (",year,month,day,close\n0,2021,Mar,4,10\n,year,month,day,close\n1,2021,Mar,5,11\n", {}),
-        ("Year,Month,Date,Close\n2021,3,4,10\n2021,3,5,11\n", {}),
+        ("Year,Month,Date,Close\n2021.0,3.0,4.0,10\n2021.0,3.0,5.0,11\n", {}),
         ("2021,3,4,10\n2021,3,5,11\n", {"columns": "year,month,day,close"}),
         # Here the day is that of the week.
         ("Year,Month,Day,Timestamp,Close\n2021,3,3,20210304,10\n2021,3,4,20210305,11\n", {}),

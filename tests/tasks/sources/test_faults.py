@@ -132,10 +132,12 @@ def test_batches_written_before_an_interruption_stay(con, yahoo, fetch, monkeypa
 
 
 def test_a_damaged_cache_is_rebuilt(con, yahoo, fetch, tmp_path):
-    (tmp_path / "cache").mkdir()
+    cache = tmp_path / "cache" / "yahoo"
+    cache.mkdir(parents=True)
     for name in ("tkr-tz.db", "cookies.db"):
-        (tmp_path / "cache" / name).write_bytes(b"not a database" * 100)
+        (cache / name).write_bytes(b"not a database" * 100)
     assert fetch(*listed(yahoo, 1)) == Fetched(len(PRICES))
+    assert (cache / "tkr-tz.db").read_bytes().startswith(b"SQLite")
 
 
 def test_a_symbol_cannot_change_the_address_that_is_asked(con, yahoo, fetch):
