@@ -46,9 +46,8 @@ def warehouse(demo):
 @pytest.mark.xdist_group("demo")
 @pages_with("sql")
 def test_sql_examples_run_on_the_demo(warehouse, page):
-    answers = [warehouse.execute(query).fetchall() for query in blocks(page, "sql")]
-    # The demo's prices are clean, so only the queries about faults may find nothing.
-    assert all(answers) or page.name == "prices.md"
+    for query in blocks(page, "sql"):
+        assert warehouse.execute(query).fetchall(), query
 
 
 @pytest.mark.xdist_group("demo")
