@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 import tempfile
@@ -28,6 +29,11 @@ def pytest_configure(config):
             del os.environ[name]
 
 
+def pytest_collection_finish():
+    """Spare the garbage collector from walking all the imported libraries again and again."""
+    gc.freeze()
+
+
 @pytest.fixture(scope="session")
 def empty_warehouse(tmp_path_factory):
     path = tmp_path_factory.mktemp("template") / "empty.duckdb"
@@ -39,7 +45,7 @@ def empty_warehouse(tmp_path_factory):
 def con(empty_warehouse, tmp_path_factory):
     """An empty warehouse. Copying one is quicker than making one."""
     with connect(shutil.copy(empty_warehouse, tmp_path_factory.mktemp("warehouse"))) as connection:
-        connection.execute("PRAGMA disable_checkpoint_on_shutdown")
+        connection.execute("PRAGMA disable_checkpoint_on_shutdown; SET threads = 1")
         yield connection
 
 
