@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from tasks.engine.histories import portfolio_histories
 from tests.data import sample_prices
 from tests.tasks.portfolios.books import Books
 from tests.tasks.prices.warehouse import scaled, store
@@ -98,3 +99,18 @@ def test_removing_keeps_the_rows_unless_they_are_purged(tmp_path):
     portfolios.remove(books.con, "book", purge=True)
     assert books.days() == books.query("FROM holdings") == books.query("FROM fits") == []
     assert books.query("SELECT count(*) FROM symbols WHERE tracked") == [(2,)]
+
+
+def test_a_panel_of_recent_closes_is_the_end_of_the_whole_one(tmp_path):
+    long = sample_prices(last=1500).reset_index(drop=True)
+    in_pence = long.copy()
+    in_pence.loc[1195:, ["open", "high", "low", "close", "adj_close"]] *= 100
+    books = Books(tmp_path, LONG=long, PENCE=in_pence, GONE=long[:500], NEW=long[1250:])
+    books.set("symbol,quantity\nLONG,1\nPENCE,2\nGONE,3\nNEW,4", long.date[1300])
+    since = long.date[1200].date()
+    [(_, history)] = portfolio_histories(books.con, ["book"], closes_since=since)
+    recent, whole = (panel[panel.dates >= np.datetime64(since)] for panel in (history.data, books.panel()))
+    assert recent.closes_only
+    assert len(recent) == 300
+    for name in ("dates", "traded", "returns", "weights"):
+        np.testing.assert_array_equal(getattr(recent, name), getattr(whole, name))

@@ -6,9 +6,11 @@ WITH stored AS (
 ),
 
 hindsight AS (
-    SELECT list_position($symbols, symbol) - 1 AS symbol, list_position($models, model) - 1 AS model, date, rank
-    FROM regimes_hindsight AS own
-    WHERE own.symbol IN $symbols AND date >= $start
+    SELECT
+        list_position($symbols, symbol) - 1 AS symbol, list_position($models, model) - 1 AS model,
+        unnest(dates) AS date, rank
+    FROM store.hindsight AS own
+    WHERE own.symbol IN $symbols AND list_max(dates) >= $start
 ),
 
 -- Whatever a model calls its regimes, its highest rank is the volatile one.
