@@ -10,7 +10,8 @@ import numpy as np
 from models.arrays import Floats, Ints
 from models.bars import Bars
 from models.features import daily_range, exponential_average, quarters
-from models.hmm import HMM, EmissionSpec, FitSpec, InitSpec, Mixture, Topology, fit_hmm
+from models.hmm import HMM, EmissionSpec, Mixture, Topology
+from models.hmm.training import EMISSION_PARTS
 from models.regimes.observations import LOG_RANGE, MIN_DAYS, RETURN
 from models.regimes.tables import count_pairs, rows_to_one
 
@@ -25,6 +26,7 @@ _LEVELS, _FIRST_VOLATILE = 7, 4
 _STEP = np.log(1.25)  # between the ranges of neighbouring levels
 _HALF_LIFE, _HALF_LIFE_OF_RETURNS = 3, 7  # an absolute return is a noisier range
 _LEAST_DOF = 3  # nearer to 2, the variance is all in the far tails
+_SHAPE_TOLERANCE = 0.001  # in log-likelihood
 _PRIOR_DAYS = 5  # hold a level that was seldom visited in its place on the ladder
 # For `clear_days`: the share of days above its edge, and the least share that it calls volatile.
 _ANCHOR_SHARE, _LEAST_SHARE = 0.12, 0.08
@@ -53,11 +55,11 @@ def clear_days(bars: Bars, observed: Floats, train_years: float | None) -> Ints:
     smoothed = _smoothed_log_ranges(bars, observed, days)[0]
     edge = _edge(smoothed, _ANCHOR_SHARE)
     # However uniform the history, its widest days are volatile: both regimes need days to learn from.
-    low, high = np.minimum([edge, edge + _STEP], np.quantile(smoothed, [1 - _ANCHOR_SHARE, 1 - _LEAST_SHARE]))
+    low, high = np.minimum([edge, edge + _STEP], _quantiles(smoothed, 1 - _ANCHOR_SHARE, 1 - _LEAST_SHARE))
     # Smoothing blurs when a spell begins and ends, so the days around one are left to the fit.
     calm = np.convolve(smoothed >= low, np.ones(2 * _BLURRED_DAYS + 1), "same") == 0
     regimes = np.full(len(observed), -1)
-    regimes[days] = np.select([calm, smoothed > high], [0, 1], -1)
+    regimes[days] = np.where(calm, 0, np.where(smoothed > high, 1, -1))
     return regimes
 
 
@@ -67,8 +69,10 @@ def _settled(bars: Bars, observed: Floats, train_years: float | None) -> Ints:
     They alone say what is volatile, so that nightly refits do not keep moving it.
     """
     days = np.flatnonzero(np.isfinite(observed[:, RETURN]))
-    age = quarters(bars.dates[-1:]) - quarters(bars.dates[days])
-    whole = (age > 0) & (age < (int(4 * train_years) if train_years else np.inf))
+    this = quarters(bars.dates[-1:])[0]
+    first = this + 1 - int(4 * train_years) if train_years else quarters(bars.dates[:1])[0]
+    begin, end = np.searchsorted(bars.dates, (3 * np.array([first, this])).astype("datetime64[M]"))
+    whole = (days >= begin) & (days < end)
     return days[whole] if whole.sum() >= MIN_DAYS else days
 
 
@@ -79,7 +83,7 @@ def _smoothed_log_ranges(bars: Bars, observed: Floats, days: Ints) -> tuple[Floa
     else:
         ranges, half_life = np.abs(observed[days, RETURN]), _HALF_LIFE_OF_RETURNS
     forward, backward = exponential_average(np.column_stack([ranges, ranges[::-1]]), half_life).T
-    before, after = np.pad(forward, (1, 0), "edge"), np.pad(backward, (1, 0), "edge")[::-1]
+    before, after = np.append(forward[0], forward), np.append(backward[0], backward)[::-1]
     averages = np.array([before[1:] + after[:-1], before[:-1] + after[1:]]) / 2
     smoothed, surrounding = np.log(np.maximum(averages, 1e-3 * ranges.mean()))
     return smoothed, surrounding
@@ -91,9 +95,7 @@ def _emissions(observed: Floats, surrounding: Floats, levels: Floats, emission: 
     It is measured against the `surrounding` days' log range: a day would explain away its own surprise.
     """
     drift = observed[:, RETURN].mean()
-    topology = Topology(n_states=1, emission=emission, init=InitSpec(n_starts=1), fit=FitSpec(tol=0.01))
-    shape = fit_hmm(topology, (observed[:, RETURN] - drift) / np.exp(surrounding)).emissions
-    assert isinstance(shape, Mixture)
+    shape = _shape((observed[:, RETURN] - drift) / np.exp(surrounding), emission)
     dof = None if shape.dof is None else np.full(_LEVELS, max(shape.dof[0], _LEAST_DOF))
 
     means = np.full((_LEVELS, observed.shape[1]), drift)
@@ -101,18 +103,37 @@ def _emissions(observed: Floats, surrounding: Floats, levels: Floats, emission: 
     scales[:, RETURN] = shape.covariances.item() * np.exp(2 * levels)
     if observed.shape[1] > LOG_RANGE:
         surprise = observed[:, LOG_RANGE] - surrounding
-        means[:, LOG_RANGE] = levels + np.nanmean(surprise)
-        scales[:, LOG_RANGE] = np.nanvar(surprise) * (1 if dof is None else 1 - 2 / dof)
+        surprise = surprise[np.isfinite(surprise)]
+        means[:, LOG_RANGE] = levels + surprise.mean()
+        scales[:, LOG_RANGE] = surprise.var() * (1 if dof is None else 1 - 2 / dof)
     return Mixture(
         np.ones((_LEVELS, 1)), means[:, None], scales[:, None, :, None] * np.eye(means.shape[1]), dof
     )
 
 
+def _shape(values: Floats, emission: EmissionSpec) -> Mixture:
+    """The likeliest single distribution of (T,) `values`. With no states to infer, EM needs only its emissions' part."""
+    part = EMISSION_PARTS[emission.type](Topology(n_states=1, emission=emission), values[None])
+    every_day = np.ones((1, 1, len(values)))
+    vector, before = part.initial(every_day), -np.inf
+    while (log_likelihood := part.log_density(vector).sum()) > before + _SHAPE_TOLERANCE:
+        before = log_likelihood
+        part.update(vector, every_day)
+    shape = part.emissions(vector, np.arange(1))
+    assert isinstance(shape, Mixture)
+    return shape
+
+
 def _edge(log_range: Floats, volatile_share: float) -> float:
     """The log range from which a day is volatile."""
-    quiet, usual, top = np.quantile(log_range, [0.25, 0.5, 1 - volatile_share])
+    quiet, usual, top = _quantiles(log_range, 0.25, 0.5, 1 - volatile_share)
     # The bounds keep a uniform history from being split, and a turbulent one from counting as calm.
     return float(min(max(top, usual + _STEP), quiet + np.log(2)))
+
+
+def _quantiles(values: Floats, *levels: float) -> Floats:
+    """As `np.quantile`, which takes four times as long."""
+    return np.interp(np.multiply(levels, len(values) - 1), np.arange(len(values)), np.sort(values))
 
 
 def _levels(log_range: Floats, threshold: float) -> tuple[Ints, Floats]:

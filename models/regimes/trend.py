@@ -10,7 +10,7 @@ from pydantic import Field
 
 from models.arrays import Bools, Floats, Ints
 from models.bars import Bars
-from models.features import UNCHANGED, exponential_average
+from models.features import UNCHANGED, exponential_average, filled
 from models.protocol import Fit, Hindsight, Model, Regimes, Rows, Summary, TransitionTable
 from models.regimes.tables import chances_of, count_pairs, full_table
 from models.unusual.extremes import EXTREME_MOVE, tamed
@@ -67,27 +67,30 @@ class Trend(Model):
     )
 
     def fit(self, bars: Bars) -> Fit:
-        rank, _ = _labels(self, bars)
-        return TrendFit(self, len(bars), count_pairs(rank[:-1], rank[1:], (self.n_states, self.n_states)))
+        rank, margins = _labels(self, bars)
+        counts = count_pairs(rank[:-1], rank[1:], (self.n_states, self.n_states))
+        return TrendFit(self, bars, (rank, margins), counts)
 
 
 @dataclass(frozen=True)
 class TrendFit(Fit):
-    """The rule, and the `counts` of moves between its labels on the training days."""
+    """The rule, with its `training` bars, their `_labels`, and the `counts` of moves between those."""
 
     model: Trend
-    training_days: int
+    training: Bars
+    labels: tuple[Ints, Floats]
     counts: Floats
 
     def predict(self, bars: Bars, start: int) -> Rows:
         from models.regimes.changes import change_chances
 
-        rank, margins = _labels(self.model, bars)
-        return Rows(Regimes(rank[start:], p_change=change_chances(margins, rank[start:], self.training_days)))
+        rank, margins = self._read(bars)
+        rank = rank[start:].copy()
+        return Rows(Regimes(rank, p_change=change_chances(margins, rank, len(self.training))))
 
     def hindsight(self, bars: Bars) -> Hindsight:
         """Each change moves back to the peak or trough that it followed."""
-        rank, _ = _labels(self.model, bars)
+        rank, _ = self._read(bars)
         falling, turn = rank > 0, 0
         for day in np.flatnonzero(np.diff(falling)) + 1:
             closes = bars.close[turn:day]
@@ -101,6 +104,9 @@ class TrendFit(Fit):
     def transition_table(self) -> TransitionTable:
         return full_table(NAMES[: self.model.n_states], self.counts, chances_of(self.counts))
 
+    def _read(self, bars: Bars) -> tuple[Ints, Floats]:
+        return self.labels if bars is self.training else _labels(self.model, bars)
+
 
 def _labels(model: Trend, bars: Bars) -> tuple[Ints, Floats]:
     """(T,) ranks, and (T, R) margins: how far each regime would be from ending, if it held."""
@@ -109,16 +115,16 @@ def _labels(model: Trend, bars: Bars) -> tuple[Ints, Floats]:
     bear = model.threshold - score
     falling = _between(bull < 0, bear < 0)
     if model.n_states == 2:
-        return falling.astype(np.int64), np.c_[bull, bear]
+        return falling.astype(np.int64), np.array([bull, bear]).T
     orderly, panic = _CRISIS_BEGINS - stress, stress - _CRISIS_ENDS
     rank = falling * (1 + _between(orderly < 0, panic < 0))
-    return rank, np.c_[bull, np.minimum(bear, orderly), np.minimum(bear, panic)]
+    return rank, np.array([bull, np.minimum(bear, orderly), np.minimum(bear, panic)]).T
 
 
 def _score_and_stress(bars: Bars, half_life: float) -> tuple[Floats, Floats]:
     """A bad tick and its way back cancel in the average return, and must not swell the volatility for years."""
-    returns = np.nan_to_num(bars.returns).clip(-EXTREME_MOVE, EXTREME_MOVE)
-    squares, year = np.nan_to_num(tamed(bars).returns) ** 2 + UNCHANGED**2, bars.periods_per_year
+    returns = filled(bars.returns).clip(-EXTREME_MOVE, EXTREME_MOVE)
+    squares, year = filled(tamed(bars).returns) ** 2 + UNCHANGED**2, bars.periods_per_year
     own, lately, usually = (
         np.sqrt(exponential_average(squares, days)) for days in (half_life, _LATELY * year, _USUALLY * year)
     )

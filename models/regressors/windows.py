@@ -10,6 +10,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from models.arrays import Floats
 from models.bars import Bars
+from models.features import log_of_positive
 
 # A later split or dividend rescales every price and moves the last bits of their ratios. That is enough
 # to break a tie the other way and grow another tree, so scores are rounded well above it.
@@ -35,7 +36,7 @@ def window_features(bars: Bars, window: int, levels: bool = False, others: Seque
     """
     series = [bars.open, bars.high, bars.low, bars.close, bars.volume]
     if not levels:
-        series = [np.log(np.where(values > 0, values, np.nan)) for values in series]
+        series = [log_of_positive(values) for values in series]
     for name in others:
         values = bars.others[name]
         series.append(values if name in bars.series else np.diff(np.log(values), prepend=np.nan))
@@ -57,7 +58,8 @@ class ZScores:
     def fit(cls, values: Floats) -> ZScores:
         """Learn from (n, K) `values`. A column that is unknown or never changes gets a spread of NaN."""
         mean = _mean_of_known(values)
-        spread = np.sqrt(_mean_of_known((values - mean) ** 2))
+        squares = values - mean
+        spread = np.sqrt(_mean_of_known(np.square(squares, out=squares)))
         return cls(mean, np.where(spread > _NO_SPREAD * np.maximum(np.abs(mean), 1), spread, np.nan))
 
     def score(self, values: Floats) -> Floats:
@@ -72,5 +74,10 @@ class ZScores:
 
 def _mean_of_known(values: Floats) -> Floats:
     """Column means that leave out NaNs, and are 0 where there is nothing else."""
-    known = ~np.isnan(values)
-    return values.sum(axis=0, where=known) / np.maximum(known.sum(axis=0), 1)
+    means = values.mean(axis=0)
+    # Leaving values out is slow, and most columns need none of it.
+    if (has_gaps := np.isnan(means)).any():
+        columns = values[:, has_gaps]
+        known = ~np.isnan(columns)
+        means[has_gaps] = columns.sum(axis=0, where=known) / np.maximum(known.sum(axis=0), 1)
+    return means
