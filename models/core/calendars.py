@@ -65,8 +65,8 @@ def latest_known(known_at: Dates, times: Dates) -> Ints:
     """For each of the `times`, the place of the last of the ascending `known_at` up to it; -1 before the first."""
     # NumPy searches integers twice as fast as times.
     unit = np.result_type(known_at, times)
-    known_at, times = (values.astype(unit, copy=False).view(np.int64) for values in (known_at, times))
-    return np.searchsorted(known_at, times, side="right") - 1
+    known, wanted = (values.astype(unit, copy=False).view(np.int64) for values in (known_at, times))
+    return np.searchsorted(known, wanted, side="right") - 1
 
 
 def build_calendar(name: str, first: np.datetime64, last: np.datetime64) -> Calendar:

@@ -159,7 +159,7 @@ def ratio(numerator: ArrayLike, denominator: ArrayLike) -> Floats:
 
 @njit(cache=True, nogil=True, fastmath={"reassoc"})
 def means_at(values: Floats | Bools, rows: Ints, bounds: Ints) -> Floats:
-    """Each sample's mean of ``values[rows]``, which is never laid out."""
+    """Each sample's mean of ``values[rows]``, which is never laid out. No row may be negative."""
     means = np.empty(len(bounds) - 1)
     for sample in range(len(means)):
         own, total = rows[bounds[sample] : bounds[sample + 1]], 0.0

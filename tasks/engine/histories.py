@@ -46,11 +46,11 @@ def symbol_histories(
     con: Connection, names: Sequence[str], known: Covariates | None = None, needs: Sequence[Need] = ()
 ) -> Iterator[tuple[str, History[Bars]]]:
     """Those that have a usable bar."""
-    for symbol, history in members(con, names, needs, partial(_cleaned, con, {})):
+    for symbol, history in read_histories(con, names, needs, partial(_cleaned, con, {})):
         yield symbol, history.with_covariates(known) if known else history
 
 
-def members(
+def read_histories(
     con: Connection,
     names: Sequence[str],
     needs: Sequence[Need],
@@ -107,9 +107,9 @@ def panel_of(
         return None
     calendar, dates = found
     dates = dates[dates >= np.datetime64(min(starts.values(), default=date.min))]
-    bars = noting_prices(con, book, members(con, held, needs, partial(_cleaned, con, starts)))
+    members = noting_prices(con, book, read_histories(con, held, needs, partial(_cleaned, con, starts)))
     _, per_year = zone_and_periods(con, calendar.name)
-    history = align(bars, book.holdings, calendar, dates, per_year, needs, closes_only=bool(closes_since))
+    history = align(members, book.holdings, calendar, dates, per_year, needs, closes_only=bool(closes_since))
     return history if len(history.data) else None
 
 

@@ -13,7 +13,7 @@ from models.core.aligning import Holdings, align
 from models.core.history import History
 from models.panel import Panel
 from models.protocol import AnyModel, PortfolioModel
-from tasks.engine.histories import members, sessions_of, symbol_histories
+from tasks.engine.histories import read_histories, sessions_of, symbol_histories
 from tasks.prices.stored import zone_and_periods
 from warehouse.store import histories, market, portfolios, symbols
 from warehouse.store.portfolios import MARKET
@@ -39,10 +39,10 @@ def market_history(
 
     def read(days: Dates) -> History[Panel]:
         if closes_only:
-            bars = members(con, holdings.symbols, needs, partial(_encoded_closes, con))
+            members = read_histories(con, holdings.symbols, needs, partial(_encoded_closes, con))
         else:
-            bars = symbol_histories(con, holdings.symbols, needs=needs)
-        return align(_without(late, bars), holdings, calendar, days, per_year, needs, closes_only)
+            members = symbol_histories(con, holdings.symbols, needs=needs)
+        return align(_without(late, members), holdings, calendar, days, per_year, needs, closes_only)
 
     years = max(model.train_years or 1000 for model in models)
     training = round(years * per_year)
@@ -77,9 +77,9 @@ def _holdings(con: Connection) -> Holdings:
 
 
 def _without(
-    late: LateBars, found: Iterable[tuple[str, History[Bars]]]
+    late: LateBars, members: Iterable[tuple[str, History[Bars]]]
 ) -> Iterator[tuple[str, History[Bars]]]:
-    for symbol, member in found:
+    for symbol, member in members:
         if spans := late.get(symbol):
             dates, (after, last) = member.data.dates, np.array(spans, "datetime64[D]").T
             is_late = ((dates[:, None] > after) & (dates[:, None] <= last)).any(axis=1)

@@ -16,7 +16,7 @@ from warehouse.store.summaries import summarise_pending
 from warehouse.tables import Connection
 
 # Together these bound the memory: each thread holds one batch.
-BATCH_ROWS = 250_000
+BATCH_ROWS = 500_000
 BATCH_SYMBOLS = 50
 THREADS = 2
 # DuckDB writes this many straight to its file, and fewer to its log first.
@@ -25,7 +25,7 @@ WRITE_ROWS = 250_000
 
 def evaluate_pending(con: Connection, models: Mapping[str, AnyModel], progress: Progress = silent) -> None:
     """Rewrite the scores of every scope whose prices or rows have changed."""
-    summarise_pending(con)
+    summarise_pending(con)  # the summaries say which rows each scope has
     scores.queue_portfolios(con)
     names = list(work_queue.waiting(con, "evaluate"))
     if not names:

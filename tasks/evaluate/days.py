@@ -52,8 +52,8 @@ class Days:
             parts.append((numbers, dates, bars.close[own], close, per_year))
             symbols.append(symbol)
             histories.append(bars)
-        symbol, date, level, close, per_year = map(np.concatenate, zip(*parts, strict=True))
-        return cls(symbols, symbol, date, level, close, per_year, histories)
+        numbers, dates, level, close, per_year = map(np.concatenate, zip(*parts, strict=True))
+        return cls(symbols, numbers, dates, level, close, per_year, histories)
 
     @classmethod
     def of_portfolio(cls, name: str, dates: Dates, periods_per_year: int) -> Days:

@@ -19,8 +19,9 @@ def score(batch: Batch) -> Scored:
     stand_ins = scores.read(batch.con, "stand_ins", symbols=days.symbols, start=batch.first_row)
     symbol = days.symbol.take(record.day)
     first_years = np.array([batch.scopes[name].first_year for name in days.symbols], np.int16)
-    more = {"outcome": days.find(symbol, record["target_date"], stand_ins), "first_year": first_years[symbol]}
-    for part in replace(record, columns=record.columns | more).parts():
+    outcome = days.find(symbol, record["target_date"], stand_ins)
+    columns = {**record.columns, "outcome": outcome, "first_year": first_years.take(symbol)}
+    for part in replace(record, columns=columns).parts():
         yield from (("metrics", rows) for rows in _part_metrics(part))
 
 

@@ -62,24 +62,24 @@ def _metrics(record: StoredRows, actual: Floats) -> Iterator[pa.Table]:
     if not (periods := Periods.of(record, ~np.isnan(actual))):
         return
     next_day = periods.where(record["horizon"] == 1)
-    scorers: list[tuple[Scorer, Periods]] = [
-        (_losses, periods.where((record["es_975"] < 0) & (record["volatility"] > 0))),
-        (_breaches, periods),
-        (_clusters, next_day),
-        (_basel, next_day.last(BASEL_DAYS)),
-    ]
-    for scorer, scored in scorers:
-        if scored:
-            yield from _beside_baselines(scored, actual, scorer)
+    yield from _beside_baselines(
+        periods.where((record["es_975"] < 0) & (record["volatility"] > 0)), actual, _losses, _p_values
+    )
+    yield from _beside_baselines(periods, actual, _breaches)
+    yield from _beside_baselines(next_day, actual, _clusters)
+    yield from _beside_baselines(next_day.last(BASEL_DAYS), actual, _basel)
 
 
-def _beside_baselines(periods: Periods, actual: Floats, scorer: Scorer) -> Iterator[pa.Table]:
+def _beside_baselines(
+    periods: Periods, actual: Floats, scorer: Scorer, tests: Scorer | None = None
+) -> Iterator[pa.Table]:
+    if not periods:
+        return
     own = scorer(periods, actual, periods.rows)
     for name, suffix in BASELINES.items():
         rows = periods.record.rows_of(name)[periods.rows]
         is_whole, rows = periods.samples.all(rows >= 0), np.maximum(rows, 0)
-        baseline = scorer(periods, actual, rows)
-        p_values = _p_values(periods, actual, rows) if scorer is _losses else {}
+        baseline, p_values = scorer(periods, actual, rows), tests(periods, actual, rows) if tests else {}
         for values in (*baseline.values(), *p_values.values()):
             values[~is_whole] = np.nan
         yield periods.metrics(own, name, baseline, p_values, suffix)

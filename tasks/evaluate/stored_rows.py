@@ -62,20 +62,22 @@ class StoredRows:
         """`query` names one that selects the places of symbol and model, then horizon, date, live and any others."""
         names = {"model": sorted({model for scope in batch.scopes.values() for model in scope.models})}
         table = scores.read(batch.con, query, symbols=days.symbols, models=names["model"], **parameters)
+        symbol, horizon, model = (
+            table[name].to_numpy().astype(int) for name in ("symbol", "horizon", "model")
+        )
+        day = days.find(symbol, table["date"].to_numpy())
+        series = (symbol * (horizon.max(initial=0) + 1) + horizon) * len(names["model"]) + model
+        order = np.argsort(series * len(days.date) + day, kind="stable")
+        order = order[day.take(order) >= 0]
         columns = {}
-        for name, column in zip(table.column_names, table.columns, strict=True):
+        for name in set(table.column_names) - {"symbol", "date"}:
+            column = table[name]
             if pa.types.is_string(column.type):
                 names[name] = sorted(column.unique().to_pylist())
                 column = pc.index_in(column, pa.array(names[name], pa.string()))
-            columns[name] = column.to_numpy()
-        del table
-        symbol, horizon = columns.pop("symbol").astype(int), columns["horizon"].astype(int)
-        day = days.find(symbol, columns.pop("date"))
-        series = (symbol * (horizon.max(initial=0) + 1) + horizon) * len(names["model"]) + columns["model"]
-        order = np.argsort(series * len(days.date) + day, kind="stable")
-        if (day < 0).any():
-            order = order[day[order] >= 0]
-        columns = {name: column.take(order) for name, column in columns.items()}
+            elif column.null_count:
+                column = column.fill_null(np.nan)  # several times faster than leaving it to `to_numpy`
+            columns[name] = column.to_numpy().take(order)
         return cls(days, series.take(order), day.take(order), columns, names)
 
     def __getitem__(self, name: str) -> NDArray[Any]:

@@ -17,6 +17,8 @@ if TYPE_CHECKING:  # every night imports this module, and reads no file
     from tasks.files.amounts import Amounts
     from tasks.files.holdings import HoldingsFile
 
+# The currencies that a bare "$" can stand for.
+_DOLLARS = {DOLLAR, "AUD", "CAD", "HKD", "NZD", "SGD", "TWD"}
 _A_WINTER_DAY = np.array(["2024-01-17"], "datetime64[D]")
 # Values are in one currency if each is about the same multiple of its weight. Small weights are too rounded to tell.
 _SAME_MULTIPLE, _SMALL_WEIGHT = 1.1, 0.02
@@ -40,7 +42,7 @@ def choose_currency(file: HoldingsFile, members: Collection[Listing]) -> str:
     usual = min(counts, key=lambda name: (-counts[name], name != DOLLAR, name), default=DOLLAR)
     stated = _currencies_of(file, file.amounts[0])
     if stated == {"$"}:
-        return usual if _is_dollar(usual) else DOLLAR
+        return usual if usual in _DOLLARS else DOLLAR
     return min(stated) if len(stated) == 1 else usual
 
 
@@ -68,13 +70,9 @@ def _currencies_of(file: HoldingsFile, amounts: Amounts) -> set[str]:
         for symbol, currency in zip(file.symbols, file.currencies, strict=True)
         if symbol and currency
     }
-    if amounts.currencies == {"$"} and len(of_rows) == 1 and _is_dollar(min(of_rows)):
+    if amounts.currencies == {"$"} and len(of_rows) == 1 and of_rows <= _DOLLARS:
         return of_rows
     return set(amounts.currencies) or of_rows
-
-
-def _is_dollar(currency: str) -> bool:
-    return currency.endswith("D")
 
 
 def _are_in(file: HoldingsFile, values: Amounts, currency: str | None, weights: np.ndarray | None) -> bool:
@@ -83,7 +81,7 @@ def _are_in(file: HoldingsFile, values: Amounts, currency: str | None, weights: 
         currency
         and len(stated) == 1
         and stated != {currency}
-        and not (stated == {"$"} and _is_dollar(currency))
+        and not (stated == {"$"} and currency in _DOLLARS)
     ):
         return False
     if weights is None or file.dates is not None:

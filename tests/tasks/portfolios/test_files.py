@@ -105,3 +105,8 @@ def test_values_in_several_currencies_give_way_to_quantities_and_foreign_cash_is
 )
 def test_the_currency_and_calendar_come_from_the_members_and_the_file(tmp_path, text, chosen):
     assert Books(tmp_path).set(text).query("SELECT currency, calendar FROM portfolios") == [chosen]
+
+
+def test_values_in_dollars_are_not_taken_for_dirhams(tmp_path):
+    with pytest.raises(InputError, match="the portfolio is in AED"):
+        Books(tmp_path).set("symbol,value\nAAPL,$5\n", currency="AED")
