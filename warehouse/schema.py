@@ -15,6 +15,7 @@ MIGRATIONS = sorted((_HERE / "migrations").glob("*.sql"))
 VERSION = len(MIGRATIONS)
 # The views that other views read. They are made first, in this order.
 _READ_BY_VIEWS = (
+    "store.signals",
     "model_regimes",
     "regimes",
     "forecasts",

@@ -5,9 +5,11 @@ import time
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from datetime import date
 from functools import partial
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from models.compiled import is_compiled
 from tasks.engine.plan import Stage, batches, plan
@@ -111,10 +113,12 @@ def _write(con: Connection, results: Sequence[Result], run_id: int, filled: Fill
         [one for result in results for one in getattr(result, name)]
         for name in ("fits", "replaced", "superseded", "attempts")
     )
+    days = [pc.min(rows["date"]).as_py() for table, rows in tables.items() if table.archive and len(rows)]
+    since = min([*days, *(span.first_date for span in replaced)], default=date.min)
     with transaction(con):
         record.write(con, fits, tables, replaced, superseded, run_id)
         missing.note_attempts(con, attempts, run_id)
-        work_queue.rows_changed(con, sorted({attempt.span.symbol for attempt in attempts}))
+        work_queue.days_changed(con, {attempt.span.symbol: since for attempt in attempts})
     filled.fits += len(fits)
     filled.rows += sum(len(rows) for table, rows in tables.items() if table.archive)
     for attempt in attempts:

@@ -122,7 +122,7 @@ def set_markets(con: Connection, markets: Sequence[Market]) -> None:
             RETURNING symbol""",
             [[market._asdict() for market in markets]],
         )
-        work_queue.add(con, changed, "publish", "report")
+        work_queue.add(con, changed, "evaluate", "publish", "report")
 
 
 def remove(con: Connection, symbols: Sequence[str], purge: bool) -> None:

@@ -15,17 +15,27 @@ Step = Literal["clean_again", "encode", "fill", "summarise", "evaluate", "publis
 
 def prices_changed(con: Connection, since: Mapping[str, date]) -> None:
     """Note each symbol's first new, changed or removed bar."""
-    con.execute(
-        "INSERT INTO store.pending SELECT unnest(?::VARCHAR[]), 'encode', unnest(?::DATE[])",
-        [list(since), list(since.values())],
-    )
+    _add_since(con, since, "encode")
     # Any portfolio may have been waiting for them.
     add(con, [*since, *(column(con, "SELECT portfolio FROM portfolios") if since else ())], "fill")
-    rows_changed(con, list(since))
+    days_changed(con, since)
 
 
 def rows_changed(con: Connection, scopes: Sequence[str]) -> None:
-    add(con, scopes, "summarise", "evaluate", "publish", "report")
+    days_changed(con, dict.fromkeys(scopes, date.min))
+
+
+def days_changed(con: Connection, since: Mapping[str, date]) -> None:
+    """Note each scope's first day with a new, changed or removed row or bar. Earlier years keep their scores."""
+    _add_since(con, since, "evaluate")
+    add(con, list(since), "summarise", "publish", "report")
+
+
+def _add_since(con: Connection, since: Mapping[str, date], step: Step) -> None:
+    con.execute(
+        "INSERT INTO store.pending SELECT unnest(?::VARCHAR[]), ?, unnest(?::DATE[])",
+        [list(since), step, list(since.values())],
+    )
 
 
 def add(con: Connection, symbols: Sequence[str], *steps: Step) -> None:
