@@ -38,11 +38,8 @@ def to_hmmlearn(
         }[covariance_type].copy()
         if as_gmm or emissions.n_mix > 1:
             model = hmm.GMMHMM(n_states, emissions.n_mix, covariance_type=covariance_type, init_params="")
-            model.weights_, model.means_, model.covars_ = (
-                emissions.weights.copy(),
-                emissions.means.copy(),
-                covars,
-            )
+            model.weights_, model.means_ = emissions.weights.copy(), emissions.means.copy()
+            model.covars_ = covars
         else:
             model = hmm.GaussianHMM(n_states, covariance_type=covariance_type, init_params="")
             model.means_ = emissions.means[:, 0].copy()

@@ -32,7 +32,8 @@ def logit_covariances(
 
     The priors count as information. The first state's probabilities, which rest on one day, count as known.
     """
-    topology, series, bounds, known = training.topology, training.X.T, training.em.bounds, training.em.known
+    topology, series = training.topology, training.X.T
+    bounds, known = training.em.bounds, training.em.known
     allowed, prior = topology.allowed, topology.prior_moves
     by_move = np.zeros((*logits.shape, len(design)))
     if (allowed.sum(axis=1) == 1).all():

@@ -7,6 +7,8 @@ from numpy.typing import ArrayLike
 
 from models.arrays import Floats, Ints
 
+_MOST_CODES = 10_000
+
 
 def as_floats(values: ArrayLike, name: str, order: Literal["C", "F"] = "C") -> Floats:
     """A contiguous, writable copy: any other kind of array would compile the kernels again."""
@@ -40,6 +42,13 @@ def as_bounds(lengths: ArrayLike | None, n_rows: int) -> Ints:
     if sizes.ndim != 1 or (sizes < 1).any() or (sizes != sizes.round()).any() or sizes.sum() != n_rows:
         raise ValueError(f"lengths must be positive whole numbers that sum to the {n_rows} rows of X")
     return np.append(0, sizes.cumsum()).astype(np.int64)
+
+
+def count_codes(codes: Ints, name: str) -> int:
+    """How many codes there are up to the highest. Prices or volumes given as codes would fill the memory."""
+    if (highest := int(codes.max())) >= _MOST_CODES:
+        raise ValueError(f"{name} holds the code {highest}, but at most {_MOST_CODES:,} are taken, from 0")
+    return highest + 1
 
 
 def as_probabilities(values: ArrayLike, name: str, ndim: int) -> Floats:

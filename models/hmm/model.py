@@ -228,9 +228,8 @@ class HMM:
 
     def _read(self, X: ArrayLike, lengths: ArrayLike | None) -> tuple[ForwardBackward, Floats]:
         log_density = self.emissions.log_density(X)
-        return ForwardBackward(
-            self.n_states, self.n_mix, as_bounds(lengths, log_density.shape[2])
-        ), log_density
+        bounds = as_bounds(lengths, log_density.shape[2])
+        return ForwardBackward(self.n_states, self.n_mix, bounds), log_density
 
     def _count_rows(self, Z: Any) -> int:
         return as_series(Z, "Z").shape[1]

@@ -25,7 +25,7 @@ class EmissionSpec:
         As in hmmlearn: ``tied`` shares one full matrix among the states or, for ``gmm``, among the
         components of each state. ``spherical`` suits only features that share a unit.
     n_features, n_symbols : int, optional
-        Columns of X, and codes of a categorical X. Left out, they are read off the data.
+        Columns of X, and codes of a categorical X. Left out, they are read off the data, up to 10,000 codes.
     n_mix : int, optional
         Components in each state of a ``gmm``; 2 if left out.
     variance_floor : float, default 0.001
@@ -97,7 +97,8 @@ class FitSpec:
     n_iter : int, default 500
         Most steps of EM, each one pass over the data, from one start.
     tol : float, default 0.0001
-        EM has converged when a round of three steps gains less log-likelihood than this.
+        EM has converged when a round of three steps gains less log-likelihood than this, or its first step
+        shows that it would.
     pseudo_count : float, default 0.01
         Added to the count of every allowed move, first state and symbol, so that none becomes impossible.
     stickiness : float, default 0.0

@@ -62,10 +62,8 @@ class Training:
             )
         if (topology.order_feature or 0) >= len(series):
             raise ValueError(f"order_feature is {topology.order_feature}, but X has {len(series)} columns")
-        emissions, bounds = (
-            EMISSION_PARTS[topology.emission.type](topology, series),
-            as_bounds(lengths, len(self.X)),
-        )
+        emissions = EMISSION_PARTS[topology.emission.type](topology, series)
+        bounds = as_bounds(lengths, len(self.X))
         self.em = EM(
             topology,
             ConstantTransitions(topology) if held.transmat is None else FrozenTransitions(held.transmat),
@@ -110,11 +108,9 @@ class Training:
 
     def order(self, emitting: Floats) -> Ints:
         """The fitted state that takes each of the topology's names."""
-        if (
-            self.em.known is not None
-            and np.bincount(self.em.known + 1, minlength=1 + self.topology.n_states)[1:].all()
-        ):
-            return np.arange(self.topology.n_states)
+        known, states = self.em.known, np.arange(self.topology.n_states)
+        if known is not None and (known == states[:, None]).any(axis=1).all():
+            return states
         return _lowest_first(self.em.emissions.sort_keys(emitting), self._traits(self._given_chances))
 
     def fitted(self) -> FittedModel:
@@ -156,8 +152,7 @@ def _lowest_first(keys: Floats, traits: Floats) -> Ints:
     if (traits[np.ix_(rising, rising)] == traits).all():
         return rising
     orders = state_orders(len(keys))
-    kinds = np.unique(traits.reshape(-1, traits.shape[2]), axis=0, return_inverse=True)[1].reshape(
-        len(keys), -1
-    )
+    _, kinds = np.unique(traits.reshape(-1, traits.shape[2]), axis=0, return_inverse=True)
+    kinds = kinds.reshape(len(keys), -1)
     symmetries = orders[(kinds[orders[:, :, None], orders[:, None, :]] == kinds).all(axis=(1, 2))]
     return min(symmetries, key=lambda order: keys[order].tolist())

@@ -6,6 +6,7 @@ from numpy.typing import ArrayLike
 from models.alignment import column_names, require_same_rows
 from models.arrays import Ints
 from models.hmm import HMM, Categorical
+from models.hmm.inputs import count_codes
 from models.regimes.tables import count_pairs, rows_to_one
 
 
@@ -19,7 +20,7 @@ def count_hmm(
     states, observations : array-like of shape (T,)
         Codes from 0, or NaN where unknown. Two series must have the same index.
     n_symbols : int, optional
-        The number of possible observations, if the highest may not have been seen.
+        The number of possible observations, if the highest may not have been seen. Needed past 10,000.
     smoothing : float, default 1.0
         Added to every count. Without it, a state that was never seen gets uniform rows.
 
@@ -48,9 +49,9 @@ def count_hmm(
         raise ValueError(f"n_symbols is {n_symbols}, but observations holds the code {symbols.max()}")
     if not 0 <= smoothing < np.inf:
         raise ValueError(f"smoothing must be zero or more, not {smoothing}")
-    n_states = max(int(path.max()) + 1, 2)
+    n_states = max(count_codes(path, "states"), 2)
     moves = count_pairs(path[:-1], path[1:], (n_states, n_states))
-    emitted = count_pairs(path, symbols, (n_states, n_symbols or int(symbols.max()) + 1))
+    emitted = count_pairs(path, symbols, (n_states, n_symbols or count_codes(symbols, "observations")))
     transmat, table = (rows_to_one(counts + max(smoothing, 1e-300)) for counts in (moves, emitted))
     emissions = Categorical(table)
     emissions.feature_names = column_names(observations)

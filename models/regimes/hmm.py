@@ -62,7 +62,7 @@ class Hmm(HiddenModel):
        volatility models. Journal of Finance 57(3).
     """
 
-    version = 2
+    version = 3
 
     method: Literal["ladder", "baum_welch"] = Field(
         "ladder",

@@ -112,7 +112,7 @@ def _emissions(observed: Floats, surrounding: Floats, levels: Floats, emission: 
 
 
 def _shape(values: Floats, emission: EmissionSpec) -> Mixture:
-    """The likeliest single distribution of (T,) `values`. With no states to infer, EM needs only its emissions' part."""
+    """The likeliest single distribution of (T,) `values`. With one state, EM needs only the emissions' part."""
     part = EMISSION_PARTS[emission.type](Topology(n_states=1, emission=emission), values[None])
     every_day = np.ones((1, 1, len(values)))
     vector, before = part.initial(every_day), -np.inf

@@ -20,7 +20,7 @@ Covariate = Annotated[str, AfterValidator(covariate_name)]
 
 
 class _CovariateModel(HiddenModel):
-    version = 2
+    version = 3
 
     # Observed day by day, the range makes two states flicker. It does more as a covariate.
     use_range: bool = Field(False, description="Observe the high-low range beside the return.")

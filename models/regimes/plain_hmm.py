@@ -46,7 +46,7 @@ class PlainHmm(Model):
        recognition. Proceedings of the IEEE 77(2).
     """
 
-    version = 2
+    version = 3
     labels_regimes: ClassVar[bool] = True
 
     def fit(self, bars: Bars) -> Fit:

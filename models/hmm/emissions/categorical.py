@@ -5,7 +5,7 @@ from numpy.typing import ArrayLike
 
 from models.alignment import by_name
 from models.arrays import Floats, Ints
-from models.hmm.inputs import as_probabilities, as_series
+from models.hmm.inputs import as_probabilities, as_series, count_codes
 from models.hmm.specs import Topology
 
 _TINY = 1e-12
@@ -83,7 +83,7 @@ class CategoricalEM:
     def __init__(self, topology: Topology, series: Floats) -> None:
         self.shape = topology.n_states, 1
         self._codes = _codes(series, topology.emission.n_symbols)
-        self._n_symbols = topology.emission.n_symbols or int(self._codes.max()) + 1
+        self._n_symbols = topology.emission.n_symbols or count_codes(self._codes, "X")
         self._pseudo_count = topology.fit.pseudo_count
         self.features = (self._codes == np.unique(self._codes)[:, None]).astype(float)
         shape = topology.n_states, self._n_symbols

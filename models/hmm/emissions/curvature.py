@@ -93,10 +93,8 @@ def _directions(emissions: Emissions, spec: EmissionSpec, series: Floats) -> tup
     if isinstance(emissions, Mixture):
         return _mixture_directions(emissions, spec, series)
     if isinstance(emissions, Poisson):
-        rates = emissions.rates
-        return lambda step: Poisson(rates * np.exp(step)).log_density(series.T)[:, 0], np.indices(
-            rates.shape
-        )[0]
+        rates, owners = emissions.rates, np.indices(emissions.rates.shape)[0]
+        return lambda step: Poisson(rates * np.exp(step)).log_density(series.T)[:, 0], owners
 
     def nudged(step: Floats) -> Floats:
         odds = emissions.probabilities * np.exp(np.append(0, step))

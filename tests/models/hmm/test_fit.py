@@ -232,3 +232,9 @@ def test_a_joint_fit_loads_no_heavy_library():
         "assert not {'sklearn', 'hmmlearn', 'pandas'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code], check=True, cwd=Path(__file__).parents[3])
+
+
+def test_amounts_given_as_codes_are_refused_before_a_table_is_made_for_them():
+    volumes = np.tile([3e8, 5e8], 50)
+    with pytest.raises(ValueError, match="code 500000000, but at most 10,000"):
+        fit_hmm(Topology(emission=EmissionSpec(type="categorical")), volumes)

@@ -111,3 +111,13 @@ def test_an_impossible_sequence_scores_minus_infinity_and_is_not_decoded():
 def test_bad_parameters_are_named(build, argument):
     with pytest.raises(ValueError, match=argument):
         build()
+
+
+def test_one_pass_gives_what_the_separate_methods_give():
+    model = random_hmm(0, "gmm", 3, 2)
+    X = model.sample(200, seed=0)[0]
+    inferred = model.infer(X, lengths=[50, 150])
+    assert_array_equal(inferred.moves, model.expect(X, lengths=[50, 150])[1])
+    assert_array_equal(inferred.smoothed, model.smooth(X, lengths=[50, 150]))
+    assert_array_equal(inferred.filtered, model.filter(X, lengths=[50, 150]))
+    assert inferred.log_likelihood == model.score(X, lengths=[50, 150])

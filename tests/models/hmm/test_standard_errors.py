@@ -176,3 +176,19 @@ def test_with_every_state_known_the_fit_is_a_logistic_regression():
     assert_allclose(fitted.standard_errors[0, 1], peer.bse, rtol=0.01)
     with pytest.raises(ValueError, match="states needs method='joint'"):
         fit_nhmm(Topology(), X, Z, states=states)
+
+
+@pytest.mark.parametrize("n_states", [2, 3])
+def test_leaving_out_the_steps_between_known_states_changes_no_error(n_states, monkeypatch):
+    rng = np.random.default_rng(0)
+    Z = rng.standard_normal(3000)
+    states = driven_states(rng, Z, n_states)
+    X, known = rng.normal(states, 1), np.where(np.repeat(rng.random(1000), 3) < 0.6, states, -1)
+    quick, whole = (
+        fit_nhmm(Topology(n_states=n_states), X, Z, method="joint", states=known, lengths=[1000, 2000])
+        for _ in range(2)
+    )
+    errors = quick.standard_errors
+    monkeypatch.setattr("models.hmm.information._open_days", lambda *_: np.arange(3000))
+    assert (errors[0, 1:] > 0).all()
+    assert_allclose(errors, whole.standard_errors, rtol=1e-9)

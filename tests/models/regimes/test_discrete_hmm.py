@@ -82,3 +82,8 @@ def test_baum_welch_raises_the_likelihood_and_names_the_rising_state_bullish():
 def test_an_observation_that_needs_the_open_says_so_on_closes_alone():
     with pytest.raises(UnsuitableData, match="above_open is missing"):
         DiscreteHmm(observation="above_open").fit(Bars.from_frame(sample_prices()[["date", "close"]]))
+
+
+def test_amounts_given_as_codes_are_refused_before_they_are_counted():
+    with pytest.raises(ValueError, match="states holds the code 40000, but at most 10,000"):
+        count_hmm([0, 40_000], [0, 1])

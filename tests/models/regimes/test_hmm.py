@@ -1,4 +1,7 @@
+import subprocess
+import sys
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -8,9 +11,12 @@ from models.bars import Bars
 from models.protocol import UnsuitableData
 from models.regimes.hmm import Hmm
 from models.regimes.plain_hmm import PlainHmm
+from models.registry import model_type
 from models.walk import walk_forward
 from tests.data import sample_prices
 from tests.models.regimes.simulated import spells, switching_bars
+
+REGIME_MODELS = ("hmm", "plain_hmm", "nhmm", "gmm_nhmm", "discrete_hmm", "jump", "trend")
 
 
 @pytest.fixture(scope="module")
@@ -150,3 +156,39 @@ def test_the_baseline_agrees_with_hmmlearn_run_to_convergence(bars):
         assert fit.predict(bars[: day + 1], day).regimes.probabilities[0, 1] == pytest.approx(
             filtered, abs=0.03
         )
+
+
+@pytest.mark.parametrize("days", [300, 2520])
+def test_the_baseline_stops_where_hmmlearn_does_from_the_same_start(bars, days):
+    returns = bars[-days:].returns[1:, None]
+    peer = GaussianHMM(
+        2, covars_prior=0, transmat_prior=1.001, n_iter=100, tol=0.05, params="tmc", init_params=""
+    )
+    peer.startprob_, peer.transmat_ = np.array([0.5, 0.5]), np.array([[0.97, 0.03], [0.10, 0.90]])
+    peer.means_, peer.covars_ = np.full((2, 1), returns.mean()), returns.var() * np.array([[0.45], [3.0]])
+    peer.fit(returns)
+    ours = PlainHmm().fit(bars[-days:]).summary().parameters["modes"]
+    np.testing.assert_allclose(ours["volatility"], np.sqrt(peer.covars_.ravel()), rtol=1e-6)
+    np.testing.assert_allclose(ours["mean_return"], peer.means_.ravel(), rtol=1e-6)
+
+
+@pytest.mark.parametrize("name", REGIME_MODELS)
+def test_what_a_fit_keeps_of_its_training_bars_is_what_it_would_read_afresh(bars, name):
+    training = bars[-600:]
+    fit = model_type(name)().fit(training)
+    for spoilt in vars(fit.predict(training, 0).regimes).values():
+        if spoilt is not None:
+            spoilt[:] = 0
+    kept, afresh = ((fit.hindsight(each), fit.predict(each, 500).regimes) for each in (training, training[:]))
+    np.testing.assert_equal([*map(vars, kept)], [*map(vars, afresh)])
+
+
+def test_the_default_regime_models_load_no_heavy_library():
+    code = (
+        "import sys; from models.registry import model_type;"
+        "from tests.models.regimes.simulated import spells, switching_bars;"
+        "bars = switching_bars(spells(80, 20, 6));"
+        f"[model_type(name)().fit(bars).predict(bars, 599) for name in {REGIME_MODELS}];"
+        "assert not {'sklearn', 'hmmlearn', 'pandas', 'scipy.stats', 'scipy.optimize'} & set(sys.modules)"
+    )
+    subprocess.run([sys.executable, "-c", code], check=True, cwd=Path(__file__).parents[3])

@@ -156,3 +156,19 @@ def test_hindsight_drops_its_weakest_spells_until_it_is_the_steadier():
     causal = np.repeat([0, 1, 0], [190, 10, 300])
     path = clear_path(smoothed, np.zeros(500, bool), causal)
     np.testing.assert_array_equal(path, np.repeat([0, 1, 0], [100, 100, 300]))
+
+
+@pytest.mark.parametrize("decimals", [0, 8], ids=["with ties", "without"])
+def test_the_chance_of_a_change_is_the_weighted_share_of_the_nearest_days(decimals):
+    score = wandering(700).round(decimals) + 0.25
+    margins, rank = np.column_stack([-score, score]), (score > 0).astype(int)
+    deviations, expected = score[:600] - score[:600].mean(), []
+    kept = deviations[1:] @ deviations[:-1] / (deviations @ deviations)
+    for day in range(600, 700):
+        own = margins[:, rank[day]]
+        gaps = own[day] - own[:595]
+        nearness = np.maximum(1 - (gaps / (np.sort(abs(gaps))[177] + 1e-6)) ** 2, 0)
+        weights = nearness * 0.5 ** (np.arange(595, 0, -1) / 750) * np.where(rank[:595] == rank[day], 1, 0.01)
+        lost = np.any([own[ahead:][:595] + gaps * kept**ahead < 0 for ahead in range(1, 6)], axis=0)
+        expected.append((weights @ lost + 0.02) / (weights.sum() + 0.04))
+    np.testing.assert_allclose(change_chances(margins, rank[600:], 600), expected, rtol=1e-7)
