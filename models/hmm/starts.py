@@ -34,10 +34,10 @@ def draw_starts(em: EM, topology: Topology, rng: np.random.Generator) -> list[Fl
     path = None if em.known is None else nearest_known(em.known, n_states)
     starts = []
     for n in range(topology.init.n_starts):
+        strategy, core = topology.init.strategy, _CORES[n % len(_CORES)]
         if n == 0 and path is not None:
             states, strategy, core = path, "data_frequencies", _KNOWN_CORE
         else:
-            strategy, core = topology.init.strategy, _CORES[n % len(_CORES)]
             states = label_days(view(_WINDOWS[n % len(_WINDOWS)]), n_states, strategy, rng)
             if not allowed.all():
                 states = _fit_to_moves(states, allowed, first_state, em.bounds)

@@ -66,7 +66,7 @@ def _fit_best(
     # The first bar has no return, and EM is quicker without gaps.
     known = clear_days(bars, everything, settings.train_years)[1:] if anchored else None
     drivers = _training_covariates(bars, covariates)[1:] if covariates else None
-    observed = everything[1:, : None if settings.use_range else LOG_RANGE]
+    observed = everything[1:] if settings.use_range else everything[1:, :LOG_RANGE]
     limit = _WIDEST_RETURN * np.nanmean(np.abs(observed[:, RETURN]))
     observed[:, RETURN] = observed[:, RETURN].clip(-limit, limit)
     topology = Topology(

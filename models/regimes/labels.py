@@ -45,7 +45,8 @@ def steady(probabilities: Floats, confidence: float, dates: Dates | None) -> Ste
     slack = float(np.log(max(confidence / (1 - confidence), 1)))
     # With no slack the hold is the log-odds, however it creeps.
     steps = np.full(len(probabilities), _CREEP) if dates is None or not slack else creeps(dates)
-    return Steadied(*held_labels(odds, slack, steps), odds, slack)
+    labels, holds = held_labels(odds, slack, steps)
+    return Steadied(labels, holds, odds, slack)
 
 
 @njit(cache=True, nogil=True)

@@ -1,13 +1,18 @@
 """The baseline for regime metrics."""
 
-from typing import ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
+from models.arrays import Floats
 from models.bars import Bars
 from models.protocol import Fit, Model, Summary
 from models.regimes.observations import observations, training_observations
+from models.regimes.tables import regime_names
 from models.unusual.fitting import fit_regimes
+
+if TYPE_CHECKING:
+    from models.hmm import HMM
 
 # Where EM starts. The variances are shares of the returns' own.
 _FIRST_STATE, _MOVES, _VARIANCES = (0.5, 0.5), (0.97, 0.03, 0.10, 0.90), (0.45, 3.0)
@@ -53,35 +58,11 @@ class PlainHmm(Model):
         return fit_regimes(self._fit, bars, n_regimes=2)
 
     def _fit(self, bars: Bars) -> Fit:
-        from models.hmm import HMM, FitSpec, Mixture, Topology
-        from models.hmm.em import EM
-        from models.hmm.emissions.mixture_em import MixtureEM
-        from models.hmm.transitions import ConstantTransitions
         from models.regimes.hidden_fit import HiddenFit
-        from models.regimes.tables import regime_names
 
         observed = training_observations(bars, use_range=False)
         returns = observed[np.isfinite(observed)]
-        unit = returns.std()
-        topology = Topology(fit=FitSpec(pseudo_count=0.001))
-        part = MixtureEM(topology, returns.clip(-_WIDEST_RETURN * unit, _WIDEST_RETURN * unit)[None])
-        em = EM(topology, ConstantTransitions(topology), part, np.array([0, len(returns)]), fits_start=False)
-        guess = Mixture(
-            np.ones((2, 1)),
-            np.full((2, 1, 1), returns.mean()),
-            np.reshape(_VARIANCES, (2, 1, 1, 1)) * unit**2,
-        )
-        vector, before = np.concatenate((_FIRST_STATE, _MOVES, part.vector_of(guess))), -np.inf
-        # Plain steps, as hmmlearn takes them: leaps can end on another maximum.
-        for _ in range(_MAX_STEPS):
-            objective, vector = em.step(vector)
-            if converged := objective < before + _TOLERANCE:
-                break
-            before = objective
-
-        start, moves, emitting = em.split(vector)
-        order = part.sort_keys(emitting).argsort()
-        hmm = HMM(start, moves.reshape(2, 2)[np.ix_(order, order)], part.emissions(emitting, order))
+        hmm, converged = _baum_welch(returns)
         return HiddenFit(
             hmm,
             ranks=np.arange(2),
@@ -90,3 +71,27 @@ class PlainHmm(Model):
             known=Summary(regime_names(2), {}, converged=converged),
             bic_penalty=6 * np.log(len(returns)),  # two each of means, variances and moves
         )
+
+
+def _baum_welch(returns: Floats) -> tuple["HMM", bool]:
+    """The model, calmer state first, and whether it converged. It takes plain steps, as hmmlearn does."""
+    from models.hmm import HMM, FitSpec, Mixture, Topology
+    from models.hmm.em import EM
+    from models.hmm.emissions.mixture_em import MixtureEM
+    from models.hmm.transitions import ConstantTransitions
+
+    unit, topology = returns.std(), Topology(fit=FitSpec(pseudo_count=0.001))
+    part = MixtureEM(topology, returns.clip(-_WIDEST_RETURN * unit, _WIDEST_RETURN * unit)[None])
+    em = EM(topology, ConstantTransitions(topology), part, np.array([0, len(returns)]), fits_start=False)
+    variances = np.reshape(_VARIANCES, (2, 1, 1, 1)) * unit**2
+    guess = Mixture(np.ones((2, 1)), np.full((2, 1, 1), returns.mean()), variances)
+    vector, before = np.concatenate((_FIRST_STATE, _MOVES, part.vector_of(guess))), -np.inf
+    for _ in range(_MAX_STEPS):
+        objective, vector = em.step(vector)
+        if converged := objective < before + _TOLERANCE:
+            break
+        before = objective
+
+    start, moves, emitting = em.split(vector)
+    order = part.sort_keys(emitting).argsort()
+    return HMM(start, moves.reshape(2, 2)[np.ix_(order, order)], part.emissions(emitting, order)), converged

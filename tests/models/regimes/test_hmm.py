@@ -1,3 +1,4 @@
+import pickle
 import subprocess
 import sys
 from dataclasses import replace
@@ -183,12 +184,11 @@ def test_what_a_fit_keeps_of_its_training_bars_is_what_it_would_read_afresh(bars
     np.testing.assert_equal([*map(vars, kept)], [*map(vars, afresh)])
 
 
-def test_the_default_regime_models_load_no_heavy_library():
+def test_the_default_regime_models_load_no_heavy_library(bars):
     code = (
-        "import sys; from models.registry import model_type;"
-        "from tests.models.regimes.simulated import spells, switching_bars;"
-        "bars = switching_bars(spells(80, 20, 6));"
+        "import pickle, sys; from models.registry import model_type; bars = pickle.load(sys.stdin.buffer);"
         f"[model_type(name)().fit(bars).predict(bars, 599) for name in {REGIME_MODELS}];"
         "assert not {'sklearn', 'hmmlearn', 'pandas', 'scipy.stats', 'scipy.optimize'} & set(sys.modules)"
     )
-    subprocess.run([sys.executable, "-c", code], check=True, cwd=Path(__file__).parents[3])
+    root = Path(__file__).parents[3]
+    subprocess.run([sys.executable, "-c", code], input=pickle.dumps(bars[-600:]), check=True, cwd=root)
