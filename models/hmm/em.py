@@ -95,7 +95,9 @@ class EM:
 
     def expect(self, vector: Floats) -> tuple[float, Floats, Floats]:
         """What `ForwardBackward.smooth` gives for these parameters."""
-        start, moving, emitting = self.split(vector)
+        return self._expect(*self.split(vector))
+
+    def _expect(self, start: Floats, moving: Floats, emitting: Floats) -> tuple[float, Floats, Floats]:
         log_density = self.emissions.log_density(emitting)
         if self._mask is not None:
             log_density += self._mask
@@ -105,7 +107,7 @@ class EM:
         """The objective at `vector`, which is log-likelihood plus log prior, and EM's next vector."""
         improved = vector.copy()
         start, moving, emitting = self.split(improved)
-        objective, weights, moves = self.expect(vector)
+        objective, weights, moves = self._expect(start, moving, emitting)
         if not math.isfinite(objective):
             return -math.inf, vector
         if self._fits_start:

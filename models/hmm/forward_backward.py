@@ -65,14 +65,15 @@ class ForwardBackward:
 
     def _forward(self, start: Floats, matrices: Floats, log_density: Floats) -> None:
         log_space.fold_in_start(start, self.bounds, log_density)
-        log_peaks = _exponentiate(log_density, self._components, self._density, self._rescaled).sum()
+        _exponentiate(log_density, self._components, self._density, self._rescaled)
+        log_peaks = float(self._rescaled.sum())
         scaled = _forward(self._states, matrices, self._density, self.bounds, self._predicted, self._rescaled)
-        self._log_likelihood = scaled + float(log_peaks)
+        self._log_likelihood = scaled + log_peaks
 
 
 @kernel
-def _exponentiate(log_density: Floats, components: Floats, density: Floats, peak: Floats) -> Floats:
-    """Write each component's and state's density relative to the day's highest, and return the logs of those."""
+def _exponentiate(log_density: Floats, components: Floats, density: Floats, peak: Floats) -> None:
+    """Write each component's and state's density relative to the day's highest, and the log of that."""
     n_states, n_mix, n_days = log_density.shape
     for t in range(n_days):
         peak[t] = -np.inf
@@ -88,7 +89,6 @@ def _exponentiate(log_density: Floats, components: Floats, density: Floats, peak
                 relative = exp(log_density[k, m, t] - peak[t])
                 components[k, m, t] = relative
                 density[k, t] += relative
-    return peak
 
 
 @kernel

@@ -38,21 +38,23 @@ def fit_ladder(
 ) -> tuple[HMM, int]:
     """Fit to training `bars` and their `observed` (T, D). Gives the HMM and its number of parameters."""
     days = np.flatnonzero(np.isfinite(observed[:, RETURN]))
-    smoothed = _smoothed_log_ranges(bars, observed, _settled(bars, observed, train_years))[0]
-    surrounding = _smoothed_log_ranges(bars, observed, days)[1]
+    ranges, half_life = _ranges(bars, observed)
+    smoothed = _smoothed_log(ranges[_settled(bars, days, train_years)], half_life)
+    surrounding = _smoothed_log(ranges[days], half_life, without_the_day=True)
     path, levels = _levels(smoothed, _edge(smoothed, volatile_share))
     hmm = HMM(
         np.full(_LEVELS, 1 / _LEVELS),
         _counted_moves(path),
-        _emissions(observed[days], surrounding, levels, emission),
+        _emissions(observed.take(days, axis=0), surrounding, levels, emission),
     )
     return hmm, _LEVELS**2 + 2 * observed.shape[1] + (emission.type == "student_t")
 
 
 def clear_days(bars: Bars, observed: Floats, train_years: float | None) -> Ints:
     """(T,): 0 on settled days that keep below the edge, 1 on those a level above it, and otherwise -1."""
-    days = _settled(bars, observed, train_years)
-    smoothed = _smoothed_log_ranges(bars, observed, days)[0]
+    days = _settled(bars, np.flatnonzero(np.isfinite(observed[:, RETURN])), train_years)
+    ranges, half_life = _ranges(bars, observed)
+    smoothed = _smoothed_log(ranges[days], half_life)
     edge = _edge(smoothed, _ANCHOR_SHARE)
     # However uniform the history, its widest days are volatile: both regimes need days to learn from.
     low, high = np.minimum([edge, edge + _STEP], _quantiles(smoothed, 1 - _ANCHOR_SHARE, 1 - _LEAST_SHARE))
@@ -63,30 +65,33 @@ def clear_days(bars: Bars, observed: Floats, train_years: float | None) -> Ints:
     return regimes
 
 
-def _settled(bars: Bars, observed: Floats, train_years: float | None) -> Ints:
-    """The days with a return in the whole quarters that every training window of this quarter holds.
+def _settled(bars: Bars, days: Ints, train_years: float | None) -> Ints:
+    """Those of the `days` in the whole quarters that every training window of this quarter holds.
 
     They alone say what is volatile, so that nightly refits do not keep moving it.
     """
-    days = np.flatnonzero(np.isfinite(observed[:, RETURN]))
     this = quarters(bars.dates[-1:])[0]
     first = this + 1 - int(4 * train_years) if train_years else quarters(bars.dates[:1])[0]
-    begin, end = np.searchsorted(bars.dates, (3 * np.array([first, this])).astype("datetime64[M]"))
-    whole = (days >= begin) & (days < end)
-    return days[whole] if whole.sum() >= MIN_DAYS else days
+    starts = np.searchsorted(
+        bars.dates, (3 * np.array([first, this])).astype("datetime64[M]").astype(bars.dates.dtype)
+    )
+    whole = days[slice(*np.searchsorted(days, starts))]
+    return whole if len(whole) >= MIN_DAYS else days
 
 
-def _smoothed_log_ranges(bars: Bars, observed: Floats, days: Ints) -> tuple[Floats, Floats]:
-    """For each of these training `days`, averages of those on both sides: with the day itself, and without."""
+def _ranges(bars: Bars, observed: Floats) -> tuple[Floats, int]:
+    """Each day's range, or without those its absolute return, and the half-life that smooths it."""
     if observed.shape[1] > LOG_RANGE:
-        ranges, half_life = daily_range(bars)[days], _HALF_LIFE
-    else:
-        ranges, half_life = np.abs(observed[days, RETURN]), _HALF_LIFE_OF_RETURNS
+        return daily_range(bars), _HALF_LIFE
+    return np.abs(observed[:, RETURN]), _HALF_LIFE_OF_RETURNS
+
+
+def _smoothed_log(ranges: Floats, half_life: int, without_the_day: bool = False) -> Floats:
+    """The log of the average of the training days' `ranges` on both sides of each."""
     forward, backward = exponential_average(np.column_stack([ranges, ranges[::-1]]), half_life).T
-    before, after = np.append(forward[0], forward), np.append(backward[0], backward)[::-1]
-    averages = np.array([before[1:] + after[:-1], before[:-1] + after[1:]]) / 2
-    smoothed, surrounding = np.log(np.maximum(averages, 1e-3 * ranges.mean()))
-    return smoothed, surrounding
+    if without_the_day:
+        forward, backward = (np.append(each[0], each[:-1]) for each in (forward, backward))
+    return np.log(np.maximum((forward + backward[::-1]) / 2, 1e-3 * ranges.mean()))
 
 
 def _emissions(observed: Floats, surrounding: Floats, levels: Floats, emission: EmissionSpec) -> Mixture:
