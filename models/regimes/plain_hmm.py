@@ -1,30 +1,21 @@
 """The baseline for regime metrics."""
 
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 import numpy as np
 
-from models.arrays import Floats
 from models.bars import Bars
 from models.protocol import Fit, Model, Summary
 from models.regimes.observations import observations, training_observations
-from models.regimes.tables import regime_names
 from models.unusual.fitting import fit_regimes
 
-if TYPE_CHECKING:
-    from models.hmm import HMM
-
-# Where EM starts. The variances are shares of the returns' own.
-_FIRST_STATE, _MOVES, _VARIANCES = (0.5, 0.5), (0.97, 0.03, 0.10, 0.90), (0.45, 3.0)
-_MAX_STEPS, _TOLERANCE = 100, 0.05
-_WIDEST_RETURN = 30  # standard deviations
+_MAX_STEPS = 100
 
 
 class PlainHmm(Model):
-    """The textbook two-state Gaussian HMM on returns, labelled by the most probable filtered state.
+    """hmmlearn's two-state `GaussianHMM` on returns, labelled by the most probable filtered state.
 
-    The baseline for regime metrics. It takes the same steps of Baum-Welch as hmmlearn's `GaussianHMM`.
-    Its label is not steadied, and it does not forecast.
+    The baseline for regime metrics. Its label is not steadied, and it does not forecast.
 
     Parameters
     ----------
@@ -51,47 +42,43 @@ class PlainHmm(Model):
        recognition. Proceedings of the IEEE 77(2).
     """
 
-    version = 3
+    version = 2
     labels_regimes: ClassVar[bool] = True
 
     def fit(self, bars: Bars) -> Fit:
         return fit_regimes(self._fit, bars, n_regimes=2)
 
     def _fit(self, bars: Bars) -> Fit:
+        from hmmlearn.hmm import GaussianHMM
+
+        from models.hmm import HMM, Mixture
         from models.regimes.hidden_fit import HiddenFit
+        from models.regimes.tables import regime_names
 
         observed = training_observations(bars, use_range=False)
-        returns = observed[np.isfinite(observed)]
-        hmm, converged = _baum_welch(returns)
+        returns = observed[np.isfinite(observed[:, 0])]
+        # hmmlearn's priors suit data of unit size. They stop a lone outlier from emptying a transition row.
+        unit = returns.std()
+        peer = GaussianHMM(
+            2, transmat_prior=1.001, n_iter=_MAX_STEPS, tol=0.05, params="tmc", init_params="",
+            implementation="scaling",
+        )  # fmt: skip
+        peer.startprob_ = np.array([0.5, 0.5])
+        peer.transmat_ = np.array([[0.97, 0.03], [0.10, 0.90]])
+        peer.means_ = np.full((2, 1), returns.mean() / unit)
+        peer.covars_ = np.array([[0.45], [3.0]])
+        peer.fit(np.clip(returns / unit, -30, 30))  # further out, its densities underflow
+
+        order = np.argsort(peer.covars_.ravel())
+        emissions = Mixture(
+            np.ones((2, 1)), peer.means_[order, None] * unit, peer.covars_[order, None] * unit**2
+        )
+        hmm = HMM(peer.startprob_, peer.transmat_[np.ix_(order, order)], emissions)
         return HiddenFit(
             hmm,
             ranks=np.arange(2),
             read=lambda bars: (observations(bars, 1), None),
             training=bars,
-            known=Summary(regime_names(2), {}, converged=converged),
+            known=Summary(regime_names(2), {}, converged=peer.monitor_.iter < _MAX_STEPS),
             bic_penalty=6 * np.log(len(returns)),  # two each of means, variances and moves
         )
-
-
-def _baum_welch(returns: Floats) -> tuple["HMM", bool]:
-    """The model, calmer state first, and whether it converged. It takes plain steps, as hmmlearn does."""
-    from models.hmm import HMM, FitSpec, Mixture, Topology
-    from models.hmm.em import EM
-    from models.hmm.emissions.mixture_em import MixtureEM
-    from models.hmm.transitions import ConstantTransitions
-
-    unit, topology = returns.std(), Topology(fit=FitSpec(pseudo_count=0.001))
-    part = MixtureEM(topology, returns.clip(-_WIDEST_RETURN * unit, _WIDEST_RETURN * unit)[None])
-    em = EM(topology, ConstantTransitions(topology), part, np.array([0, len(returns)]), fits_start=False)
-    variances = np.reshape(_VARIANCES, (2, 1, 1, 1)) * unit**2
-    guess = Mixture(np.ones((2, 1)), np.full((2, 1, 1), returns.mean()), variances)
-    vector, before = np.concatenate((_FIRST_STATE, _MOVES, part.vector_of(guess))), -np.inf
-    for _ in range(_MAX_STEPS):
-        objective, vector = em.step(vector)
-        if converged := objective < before + _TOLERANCE:
-            break
-        before = objective
-
-    start, moves, emitting = em.split(vector)
-    order = part.sort_keys(emitting).argsort()
-    return HMM(start, moves.reshape(2, 2)[np.ix_(order, order)], part.emissions(emitting, order)), converged

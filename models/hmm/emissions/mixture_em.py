@@ -77,14 +77,6 @@ class MixtureEM:
         self._maximise(neutral, flat, flat)
         return neutral
 
-    def vector_of(self, mixture: Mixture) -> Floats:
-        """The vector that holds these Gaussians."""
-        means, covariances = (
-            mixture.means - self._centre,
-            mixture.covariances / np.outer(self._scale, self._scale),
-        )
-        return np.concatenate((mixture.weights, means / self._scale, covariances), axis=None)
-
     def log_density(self, vector: Floats) -> Floats:
         return self._density(*self._unpack(vector), self._dof(vector)).reshape(*self.shape, -1)
 

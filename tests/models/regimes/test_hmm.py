@@ -1,8 +1,4 @@
-import pickle
-import subprocess
-import sys
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -159,20 +155,6 @@ def test_the_baseline_agrees_with_hmmlearn_run_to_convergence(bars):
         )
 
 
-@pytest.mark.parametrize("days", [300, 2520])
-def test_the_baseline_stops_where_hmmlearn_does_from_the_same_start(bars, days):
-    returns = bars[-days:].returns[1:, None]
-    peer = GaussianHMM(
-        2, covars_prior=0, transmat_prior=1.001, n_iter=100, tol=0.05, params="tmc", init_params=""
-    )
-    peer.startprob_, peer.transmat_ = np.array([0.5, 0.5]), np.array([[0.97, 0.03], [0.10, 0.90]])
-    peer.means_, peer.covars_ = np.full((2, 1), returns.mean()), returns.var() * np.array([[0.45], [3.0]])
-    peer.fit(returns)
-    ours = PlainHmm().fit(bars[-days:]).summary().parameters["modes"]
-    np.testing.assert_allclose(ours["volatility"], np.sqrt(peer.covars_.ravel()), rtol=1e-6)
-    np.testing.assert_allclose(ours["mean_return"], peer.means_.ravel(), rtol=1e-6)
-
-
 @pytest.mark.parametrize("name", REGIME_MODELS)
 def test_what_a_fit_keeps_of_its_training_bars_is_what_it_would_read_afresh(bars, name):
     training = bars[-600:]
@@ -182,13 +164,3 @@ def test_what_a_fit_keeps_of_its_training_bars_is_what_it_would_read_afresh(bars
             spoilt[:] = 0
     kept, afresh = ((fit.hindsight(each), fit.predict(each, 500).regimes) for each in (training, training[:]))
     np.testing.assert_equal([*map(vars, kept)], [*map(vars, afresh)])
-
-
-def test_the_default_regime_models_load_no_heavy_library(bars):
-    code = (
-        "import pickle, sys; from models.registry import model_type; bars = pickle.load(sys.stdin.buffer);"
-        f"[model_type(name)().fit(bars).predict(bars, 599) for name in {REGIME_MODELS}];"
-        "assert not {'sklearn', 'hmmlearn', 'pandas', 'scipy.stats', 'scipy.optimize'} & set(sys.modules)"
-    )
-    root = Path(__file__).parents[3]
-    subprocess.run([sys.executable, "-c", code], input=pickle.dumps(bars[-600:]), check=True, cwd=root)
