@@ -19,7 +19,7 @@ SCHEMA = f"""# Schema
 
 The tables and views of `market.duckdb`, in format {VERSION}. This page is made from their comments, which SQL clients
 show too. Returns are log returns of `adj_close`, as fractions. The schema `store` holds the narrow tables behind the
-views, and may change between releases.
+views, and may change between releases. The [glossary](glossary.md) explains the words.
 """
 
 SETTINGS = """# Settings
