@@ -7,11 +7,11 @@ from datetime import date
 from flows.cli.summary import own_command
 from flows.cli.terminal import print_table
 from flows.wording import count, some
+from tasks.portfolios.standing import Standing, standing
 from warehouse.home import Home
 from warehouse.published import open_up_to_date
 from warehouse.store import current_portfolios as current
 from warehouse.store import portfolios
-from warehouse.store.current_portfolios import Risk
 from warehouse.store.problems import open_problems
 from warehouse.tables import Connection
 
@@ -41,44 +41,27 @@ def print_portfolios(con: Connection, names: Sequence[str]) -> None:
 
 
 def _line(con: Connection, name: str) -> list[str]:
-    risks, regime = current.risk(con, name), current.regime(con, name)
-    if not risks:
-        day, label = map(str, regime[:2]) if regime else ("", "")
-        return [
-            name,
-            day,
-            label,
-            "",
-            "",
-            "",
-            "" if regime and name == portfolios.MARKET else "no figures yet",
-        ]
-    risk = risks[0]
-    if current.newer_holdings(con, name, risk.date):
-        return [name, "", "", "", "", "", "no figures yet for its new holdings"]
+    book, regime = standing(con, name), current.regime(con, name)
+    if book.lack:
+        day, label = map(str, regime[:2]) if regime and not book.newer_holdings else ("", "")
+        return [name, day, label, "", "", "", "" if regime and name == portfolios.MARKET else book.lack]
+    risk = book.risks[0]
     notes = ["flagged"] * risk.flagged + ["out of date"] * risk.stale
     losses = [_loss(risk.var_99, risk.value), _loss(risk.es_975, risk.value)]
-    return [
-        name,
-        str(risk.date),
-        regime[1] if regime else "",
-        _worth(con, name, risk),
-        *losses,
-        ", ".join(notes),
-    ]
+    return [name, str(risk.date), regime[1] if regime else "", book.worth, *losses, ", ".join(notes)]
 
 
 def _print_portfolio(con: Connection, name: str) -> None:
-    risks = current.risk(con, name)
+    book = standing(con, name)
     reasons = list(dict.fromkeys(problem.message for problem in open_problems(con) if problem.symbol == name))
-    if not risks:
+    if not book.risks:
         has_regime = _print_regime(con, name)
         if name != portfolios.MARKET or not has_regime:
-            print(f"{name} has no figures yet. `{own_command()} run` makes them.")
-    elif since := current.newer_holdings(con, name, risks[0].date):
-        _print_overtaken(name, since, risks[0].date)
+            print(f"{name} has {book.lack}. `{own_command()} run` makes them.")
+    elif book.newer_holdings:
+        _print_overtaken(name, book.newer_holdings, book.risks[0].date)
     else:
-        _print_risk(con, name, risks)
+        _print_risk(con, book)
     if reasons:
         print("\nProblems:", *reasons, sep="\n  ")
 
@@ -96,9 +79,9 @@ def _print_overtaken(name: str, since: date, newest: date) -> None:
         print(f"  {own_command()} {dated}\n  {own_command()} {redo}")
 
 
-def _print_risk(con: Connection, name: str, risks: Sequence[Risk]) -> None:
-    first = risks[0]
-    worth = f": {_worth(con, name, first)}" if first.value else ""
+def _print_risk(con: Connection, book: Standing) -> None:
+    name, first = book.name, book.risks[0]
+    worth = f": {book.worth}" if book.worth else ""
     print(f"{name}, after the close of {first.date}{worth}{' (out of date)' * first.stale}")
     if first.flagged:
         print(
@@ -115,7 +98,7 @@ def _print_risk(con: Connection, name: str, risks: Sequence[Risk]) -> None:
                 count(r.horizon, "day"),
                 *(_loss(x, r.value) for x in (r.volatility, r.var_95, r.var_99, r.es_975)),
             ]
-            for r in risks
+            for r in book.risks
         ),
         numeric=[True] * 5,
     )
@@ -150,11 +133,6 @@ def _print_regime(con: Connection, name: str) -> bool:
         facts += [] if correlation is None else [f"average correlation {correlation:.2f}"]
         print(f"Regime on {day}: {regime} ({', '.join(facts)})")
     return bool(row)
-
-
-def _worth(con: Connection, name: str, risk: Risk) -> str:
-    portfolio = portfolios.find(con, name)
-    return f"{risk.value:,.0f} {portfolio.currency}" if risk.value and portfolio else ""
 
 
 def _loss(fraction: float, value: float | None) -> str:

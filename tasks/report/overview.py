@@ -1,40 +1,51 @@
 """What the overview says about the symbols together."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Sequence
 from datetime import date, datetime, timedelta
 from typing import Any
 
+from tasks.report.rendering import spelt
 from warehouse.store import meta
 from warehouse.store.model_settings import hashes_in_force
 from warehouse.store.repairs import repairs
-from warehouse.store.report import records
+from warehouse.store.report import Row, records
 from warehouse.tables import Connection
 
-Row = dict[str, Any]
-
 _MOST_TICKS = 6
+_LISTED = 5
 
 
-def summaries(con: Connection) -> dict[str, Row]:
-    """Each chosen symbol's row of the overview, which also heads its own page."""
-    return {row["symbol"]: row for row in records(con, "summaries")}
-
-
-def overview(con: Connection, rows: Mapping[str, Row]) -> dict[str, Any]:
-    """The variables of the overview's template."""
+def overview(con: Connection, rows: Sequence[Row], names: Collection[str]) -> dict[str, Any]:
+    """The template's variables on the symbols in `rows`. `names` are theirs and those of the portfolios shown."""
     published = meta.get(con, "published_at")
-    hashes = hashes_in_force(con)
+    labelled = [row for row in rows if row["regime"]]
+    recent = [row for row in labelled if row["is_recent"]]
+    dated = sorted(labelled or (row for row in rows if row["date"]), key=lambda row: row["stale_at"])
+    moves = records(con, "moves")
+    moved = {move["symbol"] for move in moves}
     return {
-        "rows": list(rows.values()),
-        "newest": max((row["last_bar"] for row in rows.values() if row["last_bar"]), default=None),
+        "rows": rows,
+        "newest": max((row["last_regime"] for row in labelled), default=None),
+        # The page is out of date once half of its symbols are.
+        "typical": dated[(len(dated) - 1) // 2] if dated else None,
         "published": published and datetime.fromisoformat(published),
-        "counts": Counter(row["regime"] for row in rows.values()),
+        "counts": Counter(row["regime"] for row in rows),
         "changes": records(con, "changes"),
-        "moves": records(con, "moves"),
+        "moves": [move for place, move in enumerate(moves) if place < _LISTED or move["is_shock"]],
+        "compared": len(moves),
+        "unsettled": sorted((r for r in recent if r["p_change"]), key=lambda r: -r["p_change"])[:_LISTED],
+        "left_out": {
+            "no regime yet": [row["symbol"] for row in rows if not row["regime"]],
+            "over four days behind the rest": [row["symbol"] for row in labelled if not row["is_recent"]],
+            "no forecast to measure the move by": [r["symbol"] for r in recent if r["symbol"] not in moved],
+        },
         "strips": _strips(records(con, "strips")),
-        "problems": records(con, "problems"),
-        "repairs": [r for r in repairs(con, hashes) if not r.symbols or rows.keys() & r.symbols],
+        "repairs": [
+            repair
+            for repair in repairs(con, hashes_in_force(con))
+            if repair.models or any(name in names for name in (*repair.symbols, *repair.portfolios))
+        ],
     }
 
 
@@ -58,12 +69,9 @@ def _strips(paths: Sequence[Row]) -> dict[str, Any] | None:
 def _ticks(start: date, days: int) -> list[tuple[float, str]]:
     """The labels of a time axis, each with its place from 0 to 1: years if they are enough, or finer."""
     span = [start + timedelta(day) for day in range(days)]
-    months = [day for day in span if day.day == 1]
-    years = [day for day in months if day.month == 1]
-    mondays = [day for day in span if day.weekday() == 0]
-    marks, form = (
-        (years, "%Y") if len(years) > 2 else (months, "%b %Y") if len(months) > 2 else (mondays, "%d %b")
-    )
-    return [
-        ((day - start).days / days, f"{day:{form}}") for day in marks[:: len(marks) // (_MOST_TICKS + 1) + 1]
-    ]
+    months = {day: f"{day:%b %Y}" for day in span if day.day == 1}
+    years = {day: str(day.year) for day in months if day.month == 1}
+    mondays = {day: spelt(day) for day in span if day.weekday() == 0}
+    marks = years if len(years) > 2 else months if len(months) > 2 else mondays
+    most = _MOST_TICKS if marks is years else _MOST_TICKS // 2
+    return [((day - start).days / days, label) for day, label in marks.items()][:: -(-len(marks) // most)]

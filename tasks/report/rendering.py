@@ -1,12 +1,16 @@
-"""The page templates, and how they write numbers."""
+"""The page templates, and how they write numbers, dates and names."""
 
+import json
+import shlex
+from collections.abc import Mapping
 from datetime import date
 from functools import partial
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
 
 from tasks.formatting import price
-from tasks.report.names import page_name
+from tasks.report.glossary import glossary
 from warehouse.store import meta
 from warehouse.store.report import regime_names
 from warehouse.tables import Connection
@@ -15,7 +19,8 @@ _NO_VALUE = "\N{EN DASH}"
 _TOP_TONE = 4
 
 
-def templates(con: Connection) -> Environment:
+def templates(con: Connection, pages: Mapping[str, str]) -> Environment:
+    """`pages` holds the file of each symbol and portfolio that has one."""
     environment = Environment(
         loader=PackageLoader("tasks.report"),
         autoescape=True,
@@ -25,11 +30,15 @@ def templates(con: Connection) -> Environment:
         lstrip_blocks=True,
     )
     environment.filters.update(
-        page=page_name, number=_number, price=partial(price, absent=_NO_VALUE), day=_day
+        number=_number, price=partial(price, absent=_NO_VALUE), day=spelt, quoted=shlex.quote, in_script=_in_script
     )
-    environment.globals.update(
-        tones=_tones(con), headline=meta.get(con, "headline"), forecaster=meta.get(con, "forecaster")
-    )
+    settings = {
+        "tones": _tones(con),
+        "about": glossary(con),
+        "headline": meta.get(con, "headline"),
+        "forecaster": meta.get(con, "forecaster"),
+    }
+    environment.globals.update(settings, settings=json.dumps(settings), pages=pages)
     return environment
 
 
@@ -47,5 +56,11 @@ def _number(value: float | None, form: str) -> str:
     return _NO_VALUE if value is None else format(value, form).replace("-", "\N{MINUS SIGN}")
 
 
-def _day(day: date | None) -> str:
+def spelt(day: date | None) -> str:
+    """As `day` in elements.js spells it."""
     return _NO_VALUE if day is None else f"{day.day} {day:%b %Y}"
+
+
+def _in_script(text: str | None) -> Markup:
+    """JSON that cannot end the script element which holds it."""
+    return Markup((text or "null").replace("<", r"\u003c"))

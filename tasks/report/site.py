@@ -12,7 +12,7 @@ import psutil
 
 from warehouse.errors import InputError
 
-_FOLDERS = ("assets", "symbols")
+_FOLDERS = ("assets", "symbols", "portfolios")
 _DRAFT = ".regimes-draft-"
 
 

@@ -6,8 +6,6 @@ written as its `age`: calendar days before the symbol's newest bar. Lists are in
 
 from collections.abc import Iterator, Sequence
 
-from markupsafe import Markup
-
 from warehouse.store.report import symbol_parts
 from warehouse.tables import Connection, batched
 
@@ -15,10 +13,10 @@ from warehouse.tables import Connection, batched
 BATCH_SYMBOLS = 125
 
 
-def symbol_data(con: Connection, symbols: Sequence[str]) -> Iterator[tuple[str, Markup]]:
-    """Each symbol and its JSON, which is safe inside a script element."""
+def symbol_data(con: Connection, symbols: Sequence[str]) -> Iterator[tuple[str, str]]:
+    """Each symbol and its JSON."""
     for batch in batched(symbols, BATCH_SYMBOLS):
         parts = symbol_parts(con, batch)
         for symbol in batch:
             members = ",".join(f'"{key}":{part[symbol]}' for key, part in parts.items() if symbol in part)
-            yield symbol, Markup("{" + members.replace("<", r"\u003c") + "}")
+            yield symbol, "{" + members + "}"

@@ -1,18 +1,23 @@
 """Bringing the report in a folder up to date with the warehouse."""
 
 import hashlib
-from collections.abc import Collection, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from importlib.metadata import distribution
 from pathlib import Path
 
+from tasks.portfolios.standing import standing
 from tasks.progress import Progress, silent
-from tasks.report.names import INDEX, page_name
-from tasks.report.overview import overview, summaries
+from tasks.report.names import INDEX, portfolio_page, symbol_page
+from tasks.report.overview import overview
+from tasks.report.portfolio_data import portfolio_data
 from tasks.report.rendering import templates
 from tasks.report.site import Site
 from tasks.report.symbol_data import symbol_data
 from warehouse.errors import InputError
-from warehouse.store.report import FOLDER, reading
+from warehouse.store import portfolios
+from warehouse.store.portfolios import MARKET
+from warehouse.store.report import FOLDER, reading, records
 from warehouse.store.symbols import not_known, tracked
 from warehouse.tables import Connection
 
@@ -27,7 +32,7 @@ def write_report(
     changed: Collection[str] | None = None,
     progress: Progress = silent,
 ) -> Path:
-    """Write the overview and a page for each symbol, and give the overview's path.
+    """Write the overview and a page for each symbol and portfolio, and give the overview's path.
 
     Parameters
     ----------
@@ -36,28 +41,52 @@ def write_report(
     out
         The folder. Files in it that the report did not write are never replaced or removed.
     symbols
-        Those to show; by default all that are tracked. The pages of any others are removed.
+        Those to show; by default all that are tracked, and the portfolios. Other pages are removed.
     changed
-        If given, a page is kept unless its symbol is among these or another version of the report wrote it.
+        If given, a symbol's page is kept unless it is among these or another version of the report wrote it.
     """
-    pages = {symbol: page_name(symbol) for symbol in _known(con, symbols)}
+    shown = _known(con, symbols)
+    # A selection is made to be passed on, so it tells nothing of the user's portfolios.
+    books = [] if symbols else [name for name in portfolios.names(con) if name != MARKET]
+    pages = {symbol: symbol_page(symbol) for symbol in shown} | {name: portfolio_page(name) for name in books}
     assets = _assets()
     site = Site(out, _version())
     current = site.claim([INDEX, *assets, *pages.values()])
-    due = [s for s, page in pages.items() if changed is None or s in changed or page not in current]
+    due = [symbol for symbol in shown if changed is None or symbol in changed or pages[symbol] not in current]
 
     for name in assets.keys() - current:
         site.write(name, assets[name].read_text("utf-8"))
-    with reading(con, list(pages)) as reader:
-        rows = summaries(reader)
-        environment = templates(reader)
-        symbol_page = environment.get_template("symbol.html")
-        for done, (symbol, data) in enumerate(symbol_data(reader, due), 1):
-            site.write(pages[symbol], symbol_page.render(row=rows[symbol], data=data))
-            progress("Writing the report", done, len(due))
-        site.write(INDEX, environment.get_template("overview.html").render(overview(reader, rows)))
+    with reading(con, shown) as reader:
+        for name, text in _rendered(reader, pages, books, due, progress):
+            site.write(name, text)
     site.remove_all_but([*assets, *pages.values()])
     return out / INDEX
+
+
+def _rendered(
+    con: Connection, pages: Mapping[str, str], books: Sequence[str], due: Sequence[str], progress: Progress
+) -> Iterator[tuple[str, str]]:
+    """The files of the `due` symbols, of all `books`, and last the overview that links to them."""
+    template = templates(con, pages).get_template
+    names = [*pages, MARKET]
+    rows = {row["symbol"]: row for row in records(con, "summaries")}
+    summaries = {row["portfolio"]: row for row in records(con, "portfolios", names=[*books, MARKET])}
+    problems = records(con, "problems", names=names)
+    by_name = defaultdict(list)
+    for problem in problems:
+        for name in problem["symbols"]:
+            by_name[name].append(problem)
+
+    for done, (symbol, data) in enumerate(symbol_data(con, due), 1):
+        yield pages[symbol], template("symbol.html").render(row=rows[symbol], data=data, problems=by_name[symbol])
+        progress("Writing the report", done, len(due))
+    lines = [(standing(con, name), summaries[name]) for name in books]
+    for book, row in lines:
+        figures = {} if book.lack else portfolio_data(con, book)
+        shared = {"book": book, "row": row, "symbols": rows, "problems": by_name[book.name]}
+        yield pages[book.name], template("portfolio.html").render(figures | shared)
+    shared = {"market": summaries.get(MARKET), "books": lines, "problems": problems, "problems_of": by_name}
+    yield INDEX, template("overview.html").render(overview(con, list(rows.values()), set(names)) | shared)
 
 
 def _known(con: Connection, symbols: Sequence[str] | None) -> list[str]:

@@ -9,6 +9,8 @@ from warehouse.tables import QUERIES, Connection, column, query
 
 FOLDER = QUERIES / "report"
 
+Row = dict[str, Any]
+
 
 @contextmanager
 def reading(con: Connection, symbols: Sequence[str]) -> Iterator[Connection]:
@@ -20,8 +22,8 @@ def reading(con: Connection, symbols: Sequence[str]) -> Iterator[Connection]:
         yield reader
 
 
-def records(con: Connection, name: str) -> list[dict[str, Any]]:
-    answer = con.execute(query(f"report/{name}"))
+def records(con: Connection, name: str, **parameters: object) -> list[Row]:
+    answer = con.execute(query(f"report/{name}"), parameters)
     columns = [column[0] for column in answer.description]
     return [dict(zip(columns, row, strict=True)) for row in answer.fetchall()]
 
@@ -29,6 +31,11 @@ def records(con: Connection, name: str) -> list[dict[str, Any]]:
 def regime_names(con: Connection) -> list[list[str]]:
     """Each list of names that a fit has given its ranks."""
     return column(con, "SELECT DISTINCT regimes FROM fits WHERE len(regimes) > 0 ORDER BY 1")
+
+
+def model_types(con: Connection) -> dict[str, str | None]:
+    """The class of each model that has ever run, or None for a user's own."""
+    return dict(con.execute(query("report/model_types")).fetchall())
 
 
 def symbol_parts(con: Connection, symbols: Sequence[str]) -> dict[str, dict[str, str]]:

@@ -6,7 +6,6 @@ const colour = (name) => styles.getPropertyValue(`--${name}`).trim();
 const [INK, MODEL, BASELINE, ALERT, QUIET, RULE] = ["ink", "model", "baseline", "alert", "quiet", "rule"].map(colour);
 const regimeColour = (name) => colour(`tone-${tone(name)}`);
 const faded = (hex, alpha) => `rgba(${[1, 3, 5].map((i) => parseInt(hex.slice(i, i + 2), 16))},${alpha})`;
-const TOUCH = matchMedia("(pointer: coarse)").matches;
 const NARROW = matchMedia("(max-width: 560px)").matches;
 
 // Plotly reads its labels as HTML and as templates, so stored text passes through this.
@@ -27,11 +26,23 @@ function axis(title, options) {
   };
 }
 
-// On a touch screen, a drag has to scroll the page.
 function dateAxis(options) {
-  const ticks = { ticks: "outside", tickcolor: BASELINE, tickangle: 0, ticklabelstandoff: 0 };
-  const look = { hoverformat: "%-d %b %Y", showgrid: false, showline: true };
-  return axis("", { type: "date", fixedrange: TOUCH, ...ticks, ...look, ...options });
+  const ticks = { ticks: "outside", tickcolor: BASELINE, tickangle: 0, ticklabelstandoff: 0, nticks: NARROW ? 4 : 7 };
+  const tickformatstops = [
+    { dtickrange: [null, 27 * DAY], value: "%-d %b %Y" },
+    { dtickrange: [27 * DAY, "M11"], value: "%b %Y" },
+    { dtickrange: ["M11", null], value: "%Y" },
+  ];
+  const look = { hoverformat: "%-d %b %Y", tickformatstops, showgrid: false, showline: true };
+  return axis("", { type: "date", ...ticks, ...look, ...options });
+}
+
+// From the first of these days to the last. A single day stands in the middle of three.
+function dateAxisOver(days, options) {
+  const [first, last] = [days[0], days.at(-1)].map((one) => Date.parse(one.date));
+  const room = first === last ? DAY : 0;
+  const daily = last - first < 6 * DAY && { dtick: (NARROW ? 2 : 1) * DAY };
+  return dateAxis({ range: [isoDay(first - room), isoDay(last + room)], ...daily, ...options });
 }
 
 const percentAxis = (title, options) => axis(title, { tickformat: ".4~%", hoverformat: ".2%", ...options });
@@ -43,18 +54,52 @@ const nameAxis = (title, names, options) =>
     ...options,
   });
 
-function priceAxis(options) {
-  const { close, currency } = stored.prices;
-  const title = `Adjusted close, ${plain(currency ?? "price units")}`;
-  return axis(title, { tickformat: ",.6~r", hoverformat: close >= 10 ? ",.2f" : ".5r", ...options });
-}
-
 const line = (name, x, y, color, options) => ({ name, x, y, mode: "lines", line: { color, width: 1.4 }, ...options });
 const dots = (name, x, y, marker, options) => ({ name, x, y, mode: "markers", marker, ...options });
 
 function band(name, x, low, high, alpha) {
   const outline = { x: [...x, ...x.toReversed()], y: [...low, ...high.toReversed()] };
   return { name, ...outline, mode: "none", fill: "toself", fillcolor: faded(MODEL, alpha), hoverinfo: "skip" };
+}
+
+// One outline for each regime among these {date, regime}. A day's shade runs from the close before it to its own.
+function shading(days, { yaxis = "y", strength = 1 } = {}) {
+  const spells = [];
+  days.forEach(({ date, regime }, i) => {
+    if (spells.length && spells.at(-1).regime === regime) spells.at(-1).end = date;
+    else spells.push({ regime, start: days[Math.max(i - 1, 0)].date, end: date });
+  });
+  return distinct(pluck(spells, "regime"))
+    .filter(Boolean)
+    .map((regime) => [regime, spells.filter((spell) => spell.regime === regime)])
+    .map(([regime, own]) => ({
+      name: plain(regime),
+      x: own.flatMap(({ start, end }) => [start, start, end, end]),
+      y: own.flatMap(() => [0, 1, 1, 0]),
+      yaxis,
+      mode: "none",
+      fill: "toself",
+      fillcolor: faded(regimeColour(regime), strength * (tone(regime) ? 0.34 : 0.17)),
+      hoverinfo: "skip",
+      showlegend: false,
+    }));
+}
+
+// A line on which a day that has no neighbour still shows.
+function lineWithDots(name, x, y, color, options) {
+  const size = y.map((value, i) => (value != null && y[i - 1] == null && y[i + 1] == null ? 6 : 0));
+  const marks = { mode: "lines+markers", marker: { size, color, opacity: 1 }, cliponaxis: false };
+  return line(name, x, y, color, { ...(size.some(Boolean) && marks), ...options });
+}
+
+// What came on each of these {date, actual, isBreach}.
+function outcomeDots(days, heldName, breachName) {
+  const marks = (name, own, marker) => dots(name, pluck(own, "date"), pluck(own, "actual"), marker, { cliponaxis: false });
+  const [held, breaches] = [false, true].map((isBreach) => days.filter((one) => one.isBreach === isBreach));
+  return [
+    marks(heldName, held, { color: INK, size: days.length > 400 ? 2.5 : 3.5 }),
+    marks(breachName, breaches, { color: ALERT, size: 8, symbol: "diamond" }),
+  ];
 }
 
 // Charts are drawn one at a time, from the top, so that the page answers at once.
@@ -68,11 +113,11 @@ function chart(description, height, traces, layout) {
     margin: { l: 8, r: 8, t: 8, b: 8 },
     legend: { orientation: "h", x: 0, y: 1, yanchor: "bottom", traceorder: "normal" },
     hoverlabel: { bgcolor: "#fff", bordercolor: BASELINE, font: { color: INK }, namelength: -1 },
-    dragmode: TOUCH ? false : "zoom",
+    dragmode: false,
     minreducedheight: 30,
     showlegend: false,
   };
-  const config = { displayModeBar: false, responsive: true, showTips: false };
+  const config = { displayModeBar: false, responsive: true, showTips: false, doubleClick: false };
   drawing = drawing
     .then(() => new Promise((resume) => setTimeout(resume)))
     .then(() => node.isConnected && Plotly.newPlot(node, traces, { ...look, ...layout }, config))
@@ -80,7 +125,7 @@ function chart(description, height, traces, layout) {
   return node;
 }
 
-// `shares` (rows by columns, from 0 to 1) set the shade, and `text` stands in the cells.
+// `shares` (rows by columns, from -1 to 1) set the shade, and `text` stands in the cells.
 function heatmap(description, height, { rows, columns, shares, text, hover, rowTitle, columnTitle }) {
   const cells = {
     type: "heatmap",
@@ -91,10 +136,11 @@ function heatmap(description, height, { rows, columns, shares, text, hover, rowT
     hovertext: hover,
     hoverinfo: "text",
     colorscale: [
-      [0, "#f1f7f5"],
+      [0, "#8d96a3"],
+      [0.5, "#f1f7f5"],
       [1, "#55b39c"],
     ],
-    zmin: 0,
+    zmin: -1,
     zmax: 1,
     showscale: false,
     xgap: 2,

@@ -1,17 +1,27 @@
 // Text, tables and controls. Stored text only ever becomes a text node.
 "use strict";
 
+const json = (selector) => JSON.parse(document.querySelector(selector).textContent);
+const settings = json("#settings");
+
+const DAY = 86400000;
+const tone = (regime) => settings.tones[regime] ?? 1;
+const distinct = (values) => [...new Set(values)];
+const pluck = (rows, key) => rows.map((row) => row[key]);
+
 function element(tag, className, ...children) {
   const node = document.createElement(tag);
   if (className) node.className = className;
-  node.append(...children.flat().filter(Boolean));
+  node.append(...children.flat(Infinity).filter(Boolean));
   return node;
 }
 
 const block = (className, ...children) => element("div", className, ...children);
-const note = (text) => element("p", "note", text);
-const empty = (text) => element("p", "empty", text);
+const note = (...text) => element("p", "note", text);
+const empty = (...text) => element("p", "empty", text);
 const regimeLabel = (name) => element("span", `regime tone-${tone(name)}`, name);
+
+const legend = (regimes) => element("p", "legend", regimes.map(regimeLabel));
 
 function panel(title, subtitle, ...children) {
   return block("", element("h3", "", title, " ", element("span", "quiet", subtitle)), ...children);
@@ -28,10 +38,8 @@ function table(rows, columns) {
       columns.map((c) => element("td", kind(c), c.text(row))),
     ),
   );
-  return block(
-    "scroll",
-    element("table", "", element("thead", "", element("tr", "", head)), element("tbody", "", body)),
-  );
+  const whole = element("table", "", element("thead", "", element("tr", "", head)), element("tbody", "", body));
+  return foldedIfWide(block("scroll", whole));
 }
 
 // A control holds its `value` and fires "change". Options are [value, label].
@@ -47,17 +55,17 @@ function menu(name, options) {
 
 function switcher(name, options, first = options[0][0]) {
   const group = Object.assign(block("switch"), { role: "group", ariaLabel: name });
-  const choose = (chosen) => {
+  group.choose = (chosen) => {
     group.value = chosen;
     options.forEach(([value], i) => (group.children[i].ariaPressed = value === chosen));
   };
   for (const [value, label] of options) {
     group.appendChild(element("button", "", label)).addEventListener("click", () => {
-      choose(value);
+      group.choose(value);
       group.dispatchEvent(new Event("change"));
     });
   }
-  choose(first);
+  group.choose(first);
   return group;
 }
 
@@ -90,5 +98,6 @@ const significant = (value, digits = 4) =>
 const price = (value) => (value >= 10 ? fixed(value, 2) : significant(value, 5));
 const count = (value, noun) => `${fixed(value)} ${noun}${value === 1 ? "" : "s"}`;
 const words = (name) => name.replaceAll("_", " ");
-const day = (date) =>
-  date ? new Date(date).toLocaleDateString("en-GB", { dateStyle: "medium", timeZone: "UTC" }) : NO_VALUE;
+const isoDay = (time) => new Date(time).toISOString().slice(0, 10);
+// As 4 Sep 2023 in every browser, whose own spellings differ.
+const day = (date) => (date ? new Date(date).toUTCString().slice(5, 16).replace(/^0/, "") : NO_VALUE);

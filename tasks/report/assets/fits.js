@@ -46,7 +46,7 @@ function transitionPanel({ model, whole, moves }) {
     rowTitle: regimes ? "Today" : `Today's ${unit}`,
     columnTitle: regimes ? "Next day" : `Next day's ${unit}`,
   });
-  return block(rows.length > 2 && "large", panel(modelLabel(model), whole ? "" : "commonest states", map));
+  return block(rows.length > 2 && "large", panel(modelLabel(model), about(model) + (whole ? "" : "; the commonest states"), map));
 }
 
 function covariateSection() {
@@ -55,10 +55,8 @@ function covariateSection() {
   return [
     ...withControls([modelMenu(pluck(driven, "model"))], (model) => {
       const fit = fitOf(model);
-      return block(
-        "columns",
-        fit.covariates.name.map((_, place) => covariateChart(fit, place)),
-      );
+      const charts = fit.covariates.name.map((_, place) => covariateChart(fit, place));
+      return panel(model, about(model), block("columns", charts));
     }),
     note("The chance of leaving a regime on the next day as one covariate moves and the others stay at their means."),
   ];
@@ -128,7 +126,7 @@ function modePanel({ model, regimes, modes }) {
   };
   return panel(
     modelLabel(model),
-    "",
+    about(model),
     chart(`Sub-modes of ${model}`, 240, [columns], {
       xaxis: percentAxis("Volatility a year", { range: [0, 1.35 * Math.max(...volatilities)] }),
       yaxis: nameAxis("", names, { showgrid: false }),

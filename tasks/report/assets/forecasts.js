@@ -26,18 +26,18 @@ function forecastSection() {
   const span = (row) =>
     row.quantiles[1] == null ? NO_VALUE : `${price(at(row.quantiles[1]))} to ${price(at(row.quantiles[5]))}`;
   return [
-    panel("Forecast fan", `${settings.forecaster}, made after the close of ${day(origin.date)}`, fan(rows, origin, at)),
+    panel("Forecast fan", `${settings.forecaster} (${about(settings.forecaster)}), made after the close of ${day(origin.date)}`, fan(rows, origin, at)),
     table(rows, [
       { title: "Ahead", class: "", text: (row) => count(row.horizon, "day") },
-      { title: "Target", class: "wide", text: (row) => day(row.target_date) },
+      { title: "Target", class: "", text: (row) => day(row.target_date) },
       { title: "Expected", unit: "close", text: (row) => price(at(row.expected_return)) },
-      { title: "90% interval", unit: "close", class: "number wide", text: span },
+      { title: "90% interval", unit: "close", text: span },
       { title: "Chance", unit: "of a rise", text: (row) => percent(row.p_up) },
       { title: "Volatility", unit: "a year", text: (row) => percent(annualised(row.volatility, row.horizon), 1) },
       { title: "VaR 95%", unit: "return", text: (row) => loss(row, 1) },
       { title: "VaR 99%", unit: "return", text: (row) => loss(row, 0) },
     ]),
-    note("Only the marked days are forecast; the fan joins them with straight lines."),
+    note("Only the marked days are forecast; the fan joins them with straight lines. VaR 95% is the loss that should be exceeded one time in twenty, and VaR 99% one time in a hundred."),
   ];
 }
 
@@ -67,7 +67,7 @@ function fan(rows, origin, at) {
 
 function coverageSection() {
   const scored = metrics.filter((row) => row.metric === "coverage_90");
-  if (!scored.length) return empty(NOT_SCORED);
+  if (!scored.length) return notScored();
   return [
     breaches(),
     element("h3", "", "Share of outcomes inside each interval ", element("span", "quiet", "all stored days")),
@@ -90,18 +90,23 @@ function breaches() {
   const days = series ? outcomes(series) : [];
   if (!days.length) return null;
   for (const one of days) [one.low, one.high] = [series.low[one.i] * LOG_UNIT, series.high[one.i] * LOG_UNIT];
-  const outside = days.filter((one) => one.actual < one.low || one.actual > one.high);
-  const inside = days.filter((one) => !outside.includes(one));
-  const traces = [
-    band("90% interval", pluck(days, "date"), pluck(days, "low"), pluck(days, "high"), 0.18),
-    dots("Inside", pluck(inside, "date"), pluck(inside, "actual"), { color: INK, size: 3.5 }),
-    dots("Outside", pluck(outside, "date"), pluck(outside, "actual"), { color: ALERT, size: 7, symbol: "diamond" }),
-  ];
-  const layout = { showlegend: true, xaxis: dateAxis(), yaxis: percentAxis("Daily log return") };
+  for (const one of days) one.isBreach = one.actual < one.low || one.actual > one.high;
+  const draw = (shown) => {
+    const traces = [
+      band("90% interval", pluck(shown, "date"), pluck(shown, "low"), pluck(shown, "high"), 0.18),
+      ...outcomeDots(shown, "Inside", "Outside"),
+    ];
+    const layout = { showlegend: true, xaxis: dateAxisOver(shown), yaxis: percentAxis("Daily log return") };
+    const outside = shown.filter((one) => one.isBreach).length;
+    return [
+      chart("Returns against their forecast interval", 280, traces, layout),
+      note(`${outside} of ${count(shown.length, "day")} fell outside, where 10% should.`),
+    ];
+  };
   return panel(
     "Returns against the interval forecast the day before",
-    `${settings.forecaster}, last year: ${outside.length} of ${count(days.length, "day")} outside, where 10% should be`,
-    chart("Returns against their forecast interval", 280, traces, layout),
+    `${settings.forecaster}, last year`,
+    withDates(days, [], draw),
   );
 }
 

@@ -5,22 +5,19 @@ const VIEWS = [
   ["known", "As known then"],
   ["hindsight", "Hindsight"],
 ];
-const SPANS = [
-  [92, "3M"],
-  [365, "1Y"],
-  [Infinity, "All"],
-];
+
+function priceAxis(options) {
+  const { close, currency } = stored.prices;
+  const title = `Adjusted close, ${plain(currency ?? "price units")}`;
+  return axis(title, { tickformat: ",.6~r", hoverformat: close >= 10 ? ",.2f" : ".5r", ...options });
+}
 
 function regimeSection() {
   if (!bars.length) return empty("No prices are stored yet.");
-  if (!fits.length) return [regimeChart(bars, new Map()), note("No model has labelled a regime yet.")];
+  if (!fits.length) return withDates(bars, [], (shown) => regimeChart(shown, new Map(), new Map()));
   const model = modelMenu(pluck(fits, "model"));
-  const controls = [switcher("View", VIEWS), switcher("Span", SPANS, Infinity), model];
-  const legend = following([model], (name) => element("p", "legend", regimeNames(name).map(regimeLabel)));
-  legend.className = "legend";
   return [
-    block("controls", controls, legend),
-    following(controls, regimeView),
+    withDates(bars, [switcher("View", VIEWS), model], regimeView),
     block(
       "columns halves",
       panel("What each model says", "on its newest day", modelsNow()),
@@ -37,7 +34,7 @@ function regimeNames(model) {
   return distinct([...fitOf(model).regimes, ...seen]).sort((a, b) => tone(a) - tone(b));
 }
 
-function regimeView(view, span, model) {
+function regimeView(shown, view, model) {
   const days = regimeDays(view, model);
   const { regimes } = fitOf(model);
   const top = regimes.at(-1);
@@ -49,8 +46,13 @@ function regimeView(view, span, model) {
       if (found.regime !== top && found.probability != null) found.probability = 1 - found.probability;
     }
   }
-  const shown = bars.filter((bar) => bar.age <= span);
-  return [regimeChart(shown, days, probability), note(regimeCaption(view, model, days))];
+  const trend = model === "trend" ? new Map() : regimeDays(view, "trend");
+  const trends = trend.size ? regimeNames("trend") : [];
+  return [
+    block("heading", element("span", "quiet", `${model}: ${about(model)}`), legend(distinct([...regimeNames(model), ...trends]))),
+    regimeChart(shown, days, trend, probability),
+    note(regimeCaption(view, model, days)),
+  ];
 }
 
 function regimeCaption(view, model, days) {
@@ -58,80 +60,53 @@ function regimeCaption(view, model, days) {
     if (!days.size) return `${model} has no hindsight for these days.`;
     return "Hindsight labels each day in the light of all later ones, so it turns earlier and more cleanly than anyone could have traded.";
   }
-  const caption =
-    "Each day is labelled from the bars up to its own close, and nothing later. " +
-    "Most models keep a label until the evidence against it is strong, so the probability can move first.";
-  if (days.size >= 21) return caption;
-  return `${caption} So far ${count(days.size, "day")} of ${model} ${days.size === 1 ? "is" : "are"} stored: see Hindsight, or replay the past with regimes backfill.`;
+  return [
+    "Each day is labelled from the bars up to its own close, and nothing later. ",
+    "Most models keep a label until the evidence against it is strong, so the probability can move first.",
+    firstModelled && firstModelled !== bars[0] &&
+      ` The days before ${day(firstModelled.date)} are blank because a model needs a year of bars to learn from.`,
+    days.size < 21 && ` So far ${count(days.size, "day")} of ${model} ${days.size === 1 ? "is" : "are"} stored.`,
+    backfillAdvice(model),
+  ];
 }
 
-// One outline for each regime. A day's shade runs from the close before it to its own.
-function shading(shown, days) {
-  const spells = [];
-  shown.forEach((bar, i) => {
-    const regime = days.get(bar.age)?.regime;
-    if (spells.length && spells.at(-1).regime === regime) spells.at(-1).end = bar.date;
-    else spells.push({ regime, start: shown[Math.max(i - 1, 0)].date, end: bar.date });
-  });
-  return distinct(pluck(spells, "regime"))
-    .filter(Boolean)
-    .map((regime) => {
-      const own = spells.filter((spell) => spell.regime === regime);
-      return {
-        name: plain(regime),
-        x: own.flatMap(({ start, end }) => [start, start, end, end]),
-        y: own.flatMap(() => [0, 1, 1, 0]),
-        mode: "none",
-        fill: "toself",
-        fillcolor: faded(regimeColour(regime), tone(regime) ? 0.34 : 0.17),
-        hoverinfo: "skip",
-      };
-    });
-}
-
-function regimeChart(shown, days, probability) {
+// From the top: the price on its regimes, a band for the trend, and the probability.
+function regimeChart(shown, days, trend, probability) {
   const [dates, prices] = [pluck(shown, "date"), pluck(shown, "price")];
-  const labels = shown.map((bar) => days.get(bar.age));
-  const chances = labels.map((label) => label?.probability ?? null);
+  const [labels, trends] = [days, trend].map((found) => shown.map(({ date, age }) => ({ date, ...found.get(age) })));
+  const chances = labels.map((label) => label.probability ?? null);
   const hasChances = chances.some((chance) => chance !== null);
-  const domain = [hasChances ? 0.27 : 0, 1];
+  const floor = hasChances ? 0.25 : 0;
   const isWide = Math.max(...prices) > 5 * Math.min(...prices);
   const scale = isWide ? { type: "log", tickmode: "linear", dtick: "D2" } : { tickmode: "auto" };
-  const text = labels.map((label) => plain(label?.regime ?? ""));
+  const text = labels.map((label) => plain(label.regime ?? ""));
+  const customdata = trends.map(({ regime }) => (regime ? `, trend ${plain(regime)}` : ""));
+  const hovertemplate = "%{y} %{text}%{customdata}<extra></extra>";
   const traces = [
-    ...shading(shown, days),
-    line("Price", dates, prices, INK, { yaxis: "y2", text, hovertemplate: "%{y} %{text}<extra></extra>" }),
+    ...shading(labels),
+    lineWithDots("Price", dates, prices, INK, { yaxis: "y2", text, customdata, hovertemplate }),
+    ...shading(trends, { yaxis: "y4", strength: 2.6 }),
   ];
   const layout = {
     hovermode: "x unified",
     hoversubplots: "axis",
     margin: { l: 8, r: 16, t: 8, b: 28 },
-    xaxis: dateAxis({ anchor: hasChances ? "y3" : "y", range: [dates[0], dates.at(-1)] }),
-    yaxis: { domain, range: [0, 1], visible: false, fixedrange: true },
+    xaxis: dateAxisOver(shown, { anchor: "free", position: 0 }),
+    yaxis: axis("", { domain: [floor + (trend.size ? 0.05 : 0), 1], range: [0, 1], visible: false }),
     yaxis2: priceAxis({ overlaying: "y", showgrid: false, ...scale }),
+    yaxis3: percentAxis(probability, { domain: [0, 0.2], range: [-0.03, 1.03], dtick: 0.5, hoverformat: ".0%" }),
+    yaxis4: axis("", { domain: [floor, floor + 0.035], range: [0, 1], tickvals: [0.5], ticktext: ["Trend"], showgrid: false }),
   };
   if (isWide) layout.yaxis2.title.text += " (log scale)";
-  if (hasChances) {
-    // A day on its own has no line to stand on.
-    const size = chances.map((_, i) => (chances[i - 1] == null && chances[i + 1] == null ? 6 : 0));
-    const isolated = chances.some((chance, i) => chance !== null && size[i]);
-    const marks = isolated && { mode: "lines+markers", marker: { size, color: MODEL, opacity: 1 }, cliponaxis: false };
-    traces.push(line(probability, dates, chances, MODEL, { yaxis: "y3", ...marks }));
-    layout.yaxis3 = percentAxis(probability, {
-      domain: [0, 0.21],
-      range: [-0.03, 1.03],
-      dtick: 0.5,
-      hoverformat: ".0%",
-    });
-  }
-  return chart("Price shaded by regime", NARROW ? 360 : 440, traces, layout);
+  if (hasChances) traces.push(lineWithDots(probability, dates, chances, MODEL, { yaxis: "y3" }));
+  return chart("Price shaded by regime", NARROW ? 380 : 460, traces, layout);
 }
 
 function modelsNow() {
   const spells = (model) => stored.spells?.find((row) => row.model === model);
-  const dated = (fit) => fit.date !== stored.prices.last_bar && element("span", "quiet", ` on ${day(fit.date)}`);
+  const dated = (fit) => fit.date !== stored.prices.last_bar && element("small", "", `on ${day(fit.date)}`);
   return table(fits, [
-    { title: "Model", class: "", text: (fit) => modelLabel(fit.model) },
+    { title: "Model", class: "", text: (fit) => modelCell(fit.model) },
     { title: "Regime", class: "", text: (fit) => [regimeLabel(fit.regime), dated(fit)] },
     { title: "Volatile", unit: "or bear", text: (fit) => percent(fit.p_volatile) },
     { title: "Change", unit: "in 5 days", text: (fit) => percent(fit.p_change, 1) },
@@ -151,6 +126,6 @@ function regimeTable(model) {
       { title: "Return", unit: "next day", text: (row) => change(row.next_return, 3) },
       { title: "Volatility", unit: "next 21 days", text: (row) => percent(annualised(row.next_volatility), 1) },
     ]),
-    note("Means over all stored days. Volatility is annualised."),
+    note("Means over all stored days. A spell is an unbroken run of one regime. Volatility is annualised."),
   );
 }

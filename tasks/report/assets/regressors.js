@@ -18,7 +18,7 @@ function regressorSection() {
   const all = (stored.regressors ?? []).sort((a, b) => byModel(a, b) || a.horizon - b.horizon);
   if (!all.length) return empty("No regressor has forecast this symbol in the last year.");
   const settled = all.filter((series) => outcomes(series).length);
-  if (!settled.length) return empty(NOT_SCORED);
+  if (!settled.length) return notScored();
   const names = settled.map(({ model, horizon }) => modelLabel(model) + (horizon > 1 ? `, ${horizon} days` : ""));
   const controls = [
     menu(
@@ -30,6 +30,8 @@ function regressorSection() {
       ["", "Returns"],
     ]),
   ];
+  const first = settled.map((series) => outcomes(series)[0].date).sort()[0];
+  const lastYear = bars.filter((bar) => bar.date >= first);
   return [
     block(
       "columns halves",
@@ -47,7 +49,8 @@ function regressorSection() {
     ),
     note("The random walk expects no change. A bar to the right of zero is a larger error than that."),
     element("h3", "", "One regressor in detail"),
-    ...withControls(controls, (i, suffix) => regressorDetail(settled[i], suffix)),
+    withDates(lastYear, controls, (shown, i, suffix) => regressorPaths(settled[i], suffix, shown)),
+    following(controls, (i, suffix) => regressorScores(settled[i], suffix)),
   ];
 }
 
@@ -82,58 +85,54 @@ function excessChart(description, names, scores) {
   });
 }
 
-function regressorDetail(series, suffix) {
-  const days = outcomes(series).map(({ i, start, end, date, actual }) => {
-    const expected = series.expected[i] * LOG_UNIT;
-    if (!suffix) return { date, actual, predicted: expected, naive: 0 };
-    return { date, actual: end.price, predicted: start.price * Math.exp(expected), naive: start.price };
-  });
+function regressorPaths(series, suffix, shown) {
+  const days = outcomes(series)
+    .filter(({ end }) => shown.includes(end))
+    .map(({ i, start, end, date, actual }) => {
+      const expected = series.expected[i] * LOG_UNIT;
+      if (!suffix) return { date, actual, predicted: expected, naive: 0 };
+      return { date, actual: end.price, predicted: start.price * Math.exp(expected), naive: start.price };
+    });
   const dates = pluck(days, "date");
-  const mode = days.length < 10 ? "lines+markers" : "lines";
   const both = (values) => [
     dots("Random walk", dates, values("naive"), { color: BASELINE, size: 6, symbol: "circle-open" }),
     dots(plain(series.model), dates, values("predicted"), { color: MODEL, size: 3.5 }),
   ];
-  const actual = line("Actual", dates, pluck(days, "actual"), INK, { mode, line: { color: INK, width: 1 } });
+  const actual = lineWithDots("Actual", dates, pluck(days, "actual"), INK, { line: { color: INK, width: 1 } });
   const paths = [...both((key) => pluck(days, key)), actual];
   const residuals = both((key) => days.map((one) => one.actual - one[key]));
-  const layout = (yaxis) => ({ showlegend: true, hovermode: "x unified", xaxis: dateAxis(), yaxis });
-  const residualAxis = suffix ? priceAxis() : percentAxis("Actual less predicted log return");
+  const zero = { zeroline: true, zerolinecolor: INK };
+  const residualAxis = suffix ? priceAxis(zero) : percentAxis("Actual less predicted log return", zero);
   if (suffix) residualAxis.title.text = residualAxis.title.text.replace("Adjusted close", "Actual less predicted");
+  const titled = (title, subtitle, traces, yaxis) => {
+    const layout = { showlegend: true, hovermode: "x unified", xaxis: dateAxisOver(shown, { nticks: 4 }), yaxis };
+    return panel(title, subtitle, chart(title, 290, traces, layout));
+  };
+  return block(
+    "columns halves",
+    titled("Actual against predicted", about(series.model), paths, suffix ? priceAxis() : percentAxis("Log return")),
+    titled("Residuals", "what the forecast missed by", residuals, residualAxis),
+  );
+}
+
+function regressorScores(series, suffix) {
   const scoreOf = (metric) => score(series.model, series.horizon, metric + suffix);
   // A percentage error of returns, which are often near zero, would dwarf the other bars.
   const charted = pluck(ERRORS, 0).filter((metric) => suffix || metric !== "mape");
-  const scoreChart = excessChart(
-    `Errors of ${series.model}`,
-    charted.map((m) => m.toUpperCase()),
-    charted.map(scoreOf),
+  const names = charted.map((metric) => metric.toUpperCase());
+  const scores = table(
+    [...ERRORS, ...FIT_SCORES],
+    [
+      { title: "Metric", class: "prose", text: ([, title]) => title },
+      { title: series.model, text: ([metric]) => significant(scoreOf(metric)?.value) },
+      { title: "Random walk", text: ([metric]) => significant(scoreOf(metric)?.baseline) },
+    ],
   );
   return [
     block(
       "columns halves",
-      panel(
-        "Actual against predicted",
-        "last year",
-        chart("Actual against predicted", 290, paths, layout(suffix ? priceAxis() : percentAxis("Log return"))),
-      ),
-      panel(
-        "Residuals",
-        "last year",
-        chart("Residuals", 290, residuals, layout({ ...residualAxis, zeroline: true, zerolinecolor: INK })),
-      ),
-      panel("Metrics", "against the random walk, all stored days", scoreChart),
-      panel(
-        "Scores",
-        suffix ? "in prices" : "in log returns",
-        table(
-          [...ERRORS, ...FIT_SCORES],
-          [
-            { title: "Metric", class: "", text: ([, title]) => title },
-            { title: series.model, text: ([metric]) => significant(scoreOf(metric)?.value) },
-            { title: "Random walk", text: ([metric]) => significant(scoreOf(metric)?.baseline) },
-          ],
-        ),
-      ),
+      panel("Metrics", "against the random walk, all stored days", excessChart(`Errors of ${series.model}`, names, charted.map(scoreOf))),
+      panel("Scores", suffix ? "in prices" : "in log returns", scores),
     ),
     suffix &&
       note(

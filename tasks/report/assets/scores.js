@@ -1,31 +1,5 @@
-// The confusion matrix, the leaderboard, and what the page's numbers rest on.
+// The confusion matrix, and what the page's numbers rest on.
 "use strict";
-
-const TESTED = {
-  pinball: { title: "Quantiles", unit: "pinball loss, lower is better", text: (value) => percent(value, 4) },
-  qlike: { title: "Volatility", unit: "QLIKE, lower is better", text: (value) => fixed(value, 3) },
-  fz0: { title: "Expected shortfall", unit: "FZ0 loss, lower is better", text: (value) => fixed(value, 3) },
-  rmse: { title: "Expected return", unit: "RMSE, lower is better", text: (value) => percent(value, 4) },
-  switches_per_year: {
-    title: "Steadiness",
-    unit: "switches a year, lower is better",
-    text: (value) => fixed(value, 1),
-  },
-  volatility_ratio: {
-    title: "Separation",
-    unit: "later volatility, volatile over calm",
-    text: (value) => fixed(value, 2),
-    rising: true,
-  },
-  change_brier: { title: "Chance of a change", unit: "Brier score, lower is better", text: (value) => fixed(value, 4) },
-  sharpe: {
-    title: "Holding only when calm or bull",
-    unit: "Sharpe ratio",
-    text: (value) => fixed(value, 2),
-    rising: true,
-  },
-  accuracy: { title: "Decoding", unit: "accuracy", text: (value) => percent(value, 1), rising: true },
-};
 
 function confusionSection() {
   const decoded = metrics.filter((row) => row.metric === "true_positives" && fitOf(row.model));
@@ -56,13 +30,13 @@ function confusionPanel({ model, n }) {
   });
   const scores = table(
     [
-      ["accuracy", "Accuracy"],
-      ["precision", "Precision"],
-      ["recall", "Recall"],
-      ["f1", "F1"],
+      ["accuracy", "Accuracy", "days labelled right"],
+      ["precision", "Precision", `${names[0]} labels that were right`],
+      ["recall", "Recall", `${names[0]} days that were found`],
+      ["f1", "F1", "those two together"],
     ],
     [
-      { title: "Metric", class: "", text: ([, title]) => title },
+      { title: "Metric", class: "", text: ([, title, meaning]) => [title, element("small", "", meaning)] },
       { title: model, text: ([metric]) => percent(of(metric)?.value, 1) },
       { title: "Commonest", unit: "state", text: ([metric]) => percent(of(metric)?.baseline, 1) },
       {
@@ -74,70 +48,8 @@ function confusionPanel({ model, n }) {
   );
   return block(
     "columns halves",
-    panel(modelLabel(model), count(n, "day"), map),
+    panel(modelLabel(model), `${about(model)}, ${count(n, "day")}`, map),
     panel("Scores", `${names[0]} is the positive class`, scores),
-  );
-}
-
-function leaderboardSection() {
-  const rows = (stored.leaderboard ?? [])
-    .map(([model, horizon, metric, verdict, value, baseline, baselineValue, p, n]) => ({
-      model,
-      horizon,
-      verdict,
-      value,
-      baseline,
-      baselineValue,
-      p,
-      n,
-      metric: metric.replace("_vs_yesterday", ""),
-    }))
-    .filter((row) => row.model !== row.baseline);
-  if (!rows.length) return empty("Nothing has been scored against a baseline yet.");
-  const horizons = distinct(pluck(rows, "horizon")).sort((a, b) => (a || Infinity) - (b || Infinity));
-  const options = horizons.map((days) => [days, days ? count(days, "day") : "Regimes"]);
-  return [
-    ...withControls([switcher("Leaderboard", options)], (horizon) => {
-      const shown = rows.filter((row) => row.horizon === horizon);
-      const tested = distinct([...Object.keys(TESTED), ...pluck(shown, "metric")]);
-      return block(
-        "rankings",
-        tested.map((metric) =>
-          ranking(
-            metric,
-            shown.filter((row) => row.metric === metric),
-          ),
-        ),
-      );
-    }),
-    note(
-      "Out of sample, over all stored days. Better and worse mean a Diebold-Mariano p-value under 0.05, which luck alone gives one time in twenty.",
-    ),
-  ];
-}
-
-function ranking(metric, rows) {
-  if (!rows.length) return null;
-  const { title, unit, text, rising } = TESTED[metric] ?? { title: words(metric), text: significant };
-  rows.sort((a, b) => (rising ? b.value - a.value : a.value - b.value));
-  const verdict = (row) =>
-    element("span", ["better", "worse"].includes(row.verdict) ? row.verdict : "quiet", row.verdict);
-  return panel(
-    title,
-    unit,
-    table(rows, [
-      { title: "Model", class: "", text: (row) => modelLabel(row.model) },
-      { title: "Score", text: (row) => text(row.value) },
-      { title: "Baseline", class: "", text: (row) => row.baseline },
-      { title: "Its score", class: "number wide", text: (row) => text(row.baselineValue) },
-      { title: "Verdict", class: "", text: verdict },
-      {
-        title: "p-value",
-        class: "number wide",
-        text: (row) => (row.p != null && row.p < 0.001 ? "< 0.001" : fixed(row.p, 3)),
-      },
-      { title: "Days", class: "number wide", text: (row) => fixed(row.n) },
-    ]),
   );
 }
 
@@ -148,7 +60,7 @@ function dataSection() {
       "li",
       "",
       element("span", "alert", words(kind)),
-      block("", message),
+      block("message", message),
       element("time", "", date && day(date)),
     ),
   );
@@ -156,12 +68,12 @@ function dataSection() {
   const coverage = table(
     [...models.values()],
     [
-      { title: "Model", class: "", text: (row) => modelLabel(row.model) },
-      { title: "From", class: "number wide", text: (row) => day(row.first_date) },
+      { title: "Model", class: "", text: (row) => modelCell(row.model) },
+      { title: "From", text: (row) => day(row.first_date) },
       { title: "To", text: (row) => day(row.last_date) },
       { title: "Days", text: (row) => fixed(row.days) },
       { title: "Missing", text: (row) => fixed(row.missing_days) },
-      ...(skipped ? [{ title: "Skipped because", class: "prose", text: (row) => row.skip_reason }] : []),
+      ...(skipped ? [{ title: "Skipped because", class: "prose message", text: (row) => row.skip_reason }] : []),
     ],
   );
   return block(

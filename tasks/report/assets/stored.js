@@ -1,17 +1,12 @@
-// The page's data, unpacked. The files in sql/symbol say what each key holds.
+// The page's data, unpacked. The files in warehouse/queries/report/symbol say what each key holds.
 "use strict";
 
-const settings = JSON.parse(document.getElementById("settings").textContent);
-const stored = JSON.parse(document.getElementById("stored").textContent);
+const stored = json("#stored");
 
-const DAY = 86400000;
 const LOG_UNIT = 1e-5;
 const OUTCOME_GRACE_DAYS = 7; // as in the view forecast_outcomes
 
-const tone = (regime) => settings.tones[regime] ?? 1;
-const distinct = (values) => [...new Set(values)];
-const pluck = (rows, key) => rows.map((row) => row[key]);
-const dateOf = (age) => new Date(Date.parse(stored.prices.last_bar) - age * DAY).toISOString().slice(0, 10);
+const dateOf = (age) => isoDay(Date.parse(stored.prices.last_bar) - age * DAY);
 const annualised = (volatility, days = 1) =>
   volatility == null ? null : volatility * Math.sqrt(stored.prices.per_year / days);
 
@@ -27,6 +22,8 @@ const barAt = new Map(bars.map((bar) => [bar.age, bar]));
 
 const models = new Map((stored.models ?? []).map((row) => [row.model, row]));
 const modelLabel = (model) => (models.get(model)?.enabled === false ? `${model} (disabled)` : model);
+const about = (model) => settings.about[model] ?? "";
+const modelCell = (model) => [modelLabel(model), element("small", "", about(model))];
 const modelMenu = (names) =>
   menu(
     "Model",
@@ -73,5 +70,15 @@ function outcomes(series) {
   return series.age.flatMap(settle).sort((a, b) => b.start.age - a.start.age);
 }
 
-const NOT_SCORED =
-  "No forecast has met its outcome yet. Scores build up night by night, or at once with regimes backfill.";
+// No model gives a row before a symbol has a year of bars. This is the first day shown that can have one.
+const firstModelled = stored.prices && bars[Math.max(0, stored.prices.per_year - 1 - (stored.prices.bars - bars.length))];
+
+// Nothing, unless a backfill would give the model days that it lacks.
+function backfillAdvice(model) {
+  const first = models.get(model)?.first_date;
+  if (!firstModelled || !first || Date.parse(first) - Date.parse(firstModelled.date) < 14 * DAY) return "";
+  return ` Earlier days can be replayed with regimes backfill.`;
+}
+
+const notScored = () =>
+  empty("No forecast has met its outcome yet. Scores build up night by night.", backfillAdvice(settings.forecaster));

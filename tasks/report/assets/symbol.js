@@ -14,7 +14,7 @@ for (const [id, build] of Object.entries({
   data: dataSection,
 })) {
   try {
-    document.getElementById(id).append(block("", build()));
+    document.getElementById(id)?.append(block("", build()));
   } catch (error) {
     reportError(error);
   }

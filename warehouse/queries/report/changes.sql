@@ -1,5 +1,5 @@
 -- The changes of headline regime that are news, then the few before those, newest first.
--- News is a change on a symbol's newest bar, or one that the last nightly saw while it caught up.
+-- News is a change on the day of a symbol's newest regime, or one that the last nightly saw while it caught up.
 WITH last_night AS (
     SELECT symbol, date
     FROM store.regimes
@@ -10,7 +10,7 @@ WITH last_night AS (
 changes AS (
     SELECT
         symbol, date, from_regime, to_regime,
-        (date = last_bar AND is_recent) OR last_night.symbol IS NOT NULL AS is_news
+        is_recent AND (date = last_regime OR last_night.symbol IS NOT NULL) AS is_news
     FROM regime_changes JOIN chosen USING (symbol) LEFT JOIN last_night USING (symbol, date)
 )
 

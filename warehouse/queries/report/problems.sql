@@ -1,7 +1,8 @@
--- One row for each open problem and the symbols that have it, the gravest first.
+-- One row for each open problem and the symbols or portfolios that have it, the gravest first.
 WITH by_symbol AS (
     SELECT symbol, date, kind, message, priority, list(model ORDER BY model) AS models
-    FROM open_problems SEMI JOIN chosen USING (symbol)
+    FROM open_problems
+    WHERE symbol IN $names
     GROUP BY ALL
 ),
 
@@ -16,7 +17,7 @@ worded AS (
     FROM by_symbol
 )
 
-SELECT list(symbol ORDER BY symbol) AS symbols, date, kind, message, priority
+SELECT list(symbol ORDER BY symbol) AS symbols, date, kind, message, priority, priority = 1 AS failed
 FROM worded
 GROUP BY ALL
 ORDER BY priority, date DESC, symbols, message

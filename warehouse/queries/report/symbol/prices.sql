@@ -9,6 +9,7 @@ WITH series AS (
 SELECT
     symbol,
     to_json({
-        last_bar: last_bar, close: close, currency: currency, per_year: periods_per_year, age: age, level: level
+        last_bar: last_bar, close: close, currency: currency, per_year: periods_per_year, bars: bars,
+        age: age, level: level
     })
 FROM series JOIN batch USING (symbol)
