@@ -146,8 +146,10 @@ function heatmap(description, height, { rows, columns, shares, text, hover, rowT
     xgap: 2,
     ygap: 2,
   };
+  // Plotly would slant the names of a small map, and then drop one for want of room.
+  const level = columns.length === 2 && { tickangle: 0, tickfont: { size: 10 } };
   return chart(description, height, [cells], {
-    xaxis: nameAxis(columnTitle, columns, { showgrid: false, range: [-0.5, columns.length - 0.5] }),
+    xaxis: nameAxis(columnTitle, columns, { showgrid: false, range: [-0.5, columns.length - 0.5], ...level }),
     yaxis: nameAxis(rowTitle, rows, { showgrid: false }),
   });
 }

@@ -27,7 +27,7 @@ function dateRange(first, last) {
     Object.assign(element("input"), { type: "date", min: first, max: last, ariaLabel }),
   );
   const [from, to] = fields.map((field) => element("span", "date", field));
-  const hint = element("span", "hint", "Drag across the chart to zoom");
+  const hint = element("span", "hint", "Drag the chart to zoom");
   const range = block("range", spans, block("fields", from, "to", to), hint);
   const show = (field, i) => (field.parentNode.dataset.day = day((field.value = range.value[i])));
   const within = (date) => [first, date, last].sort()[1];

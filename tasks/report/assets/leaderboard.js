@@ -17,7 +17,7 @@ const TESTED = {
 };
 const HIGHER_IS_BETTER = ["volatility_ratio", "sharpe", "accuracy"];
 const VERDICTS = ["better", "not distinguishable", "worse", "too few days"];
-const COMPARED = { better: "better than", worse: "worse than", "not distinguishable": "about as well as" };
+const COMPARED = { better: "better", worse: "worse", "not distinguishable": "about as well" };
 
 function leaderboardSection() {
   const rows = (stored.leaderboard ?? [])
@@ -37,7 +37,7 @@ function leaderboardSection() {
       ),
     ),
     note(
-      "Each model stands against a simpler baseline, out of sample, over all stored days. Better and worse mean ",
+      "Open a score to see each model beside its baseline, out of sample, over all stored days. Better and worse mean ",
       "a Diebold-Mariano p-value under 0.05, which luck alone gives one time in twenty.",
     ),
   ];
@@ -46,21 +46,20 @@ function leaderboardSection() {
 // The forecaster and the headline model speak for their kind, since the best of many would often win by luck.
 function whatWorks(rows) {
   const judged = (metric) => rows.filter((row) => row.metric === metric && row.horizon <= 1 && COMPARED[row.verdict]);
-  const clause = (model, metric, does) => {
+  const clause = (what, model, metric) => {
     const row = judged(metric).find((one) => one.model === model);
-    return row && `${model} ${does} ${COMPARED[row.verdict]} ${row.baseline}`;
+    return row && `${what} (${model}) does ${COMPARED[row.verdict]}`;
   };
   const returns = judged("rmse");
   const winners = returns.filter((row) => row.verdict === "better").length;
   const clauses = [
-    clause(settings.forecaster, "pinball", "forecasts the next day's risk"),
-    clause(settings.headline, "volatility_ratio", "tells calm from volatile"),
+    clause("the risk forecast", settings.forecaster, "pinball"),
+    clause("the regime label", settings.headline, "volatility_ratio"),
     returns.length > 0 &&
-      `${winners || "none"} of ${count(returns.length, "model")} ${winners > 1 ? "forecast" : "forecasts"} ` +
-        "the next day's return better than a random walk",
+      `${winners || "none"} of ${count(returns.length, "forecast")} of the next day's return ${winners > 1 ? "do" : "does"} better`,
   ].filter(Boolean);
   if (!clauses.length) return "There are too few days yet to tell whether anything works here.";
-  return `Here ${new Intl.ListFormat("en-US").format(clauses)}.`;
+  return `Against their baselines, ${new Intl.ListFormat("en-US").format(clauses)}.`;
 }
 
 const verdictLabel = (verdict, text = verdict) =>

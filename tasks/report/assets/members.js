@@ -26,14 +26,14 @@ function membersChart(days) {
     lineWithDots("Correlation", dates, series("correlation"), INK, { yaxis: "y4" }),
   ];
   const behind = (domain) => axis("", { domain, range: [0, 1], visible: false });
-  const front = { showgrid: false, nticks: 4 };
+  const front = { showgrid: false, tickmode: "auto", nticks: 4 };
   return chart("Regime, breadth and correlation", 250, traces, {
     hovermode: "x unified",
     hoversubplots: "axis",
     margin: { l: 8, r: 16, t: 8, b: 28 },
     xaxis: dateAxisOver(days, { anchor: "free", position: 0 }),
     yaxis: behind([0.54, 1]),
-    yaxis2: percentAxis("Breadth", { ...front, overlaying: "y", range: [-0.03, 1.03], dtick: 0.5, hoverformat: ".0%" }),
+    yaxis2: percentAxis("Breadth", { ...front, overlaying: "y", range: [-0.03, 1.03], hoverformat: ".0%" }),
     yaxis3: behind([0, 0.46]),
     yaxis4: axis("Correlation", { ...front, overlaying: "y3", hoverformat: ".2f" }),
   });

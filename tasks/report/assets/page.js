@@ -17,23 +17,37 @@ function spellDates() {
   }
 }
 
-const FOLDED_CELL = 80; // pixels
+const LEAST_CELL = 80; // pixels
+const overflows = (node) => node.scrollWidth > node.clientWidth;
 
 // A table that is too wide for its place gives each row several lines, so that no column is out of sight.
+// The first cell has a line to itself. If the rest need more than one, each carries its column's title.
 function fold(frame) {
-  frame.classList.remove("folded");
-  if (frame.scrollWidth <= frame.clientWidth) return;
-  const cells = [...frame.querySelectorAll("th")].filter((th) => th.textContent).length - (frame.querySelector("#table") ? 0 : 1);
-  const lines = Math.ceil(cells / Math.max(1, Math.floor(frame.clientWidth / FOLDED_CELL)));
-  frame.style.setProperty("--columns", Math.ceil(cells / lines));
+  frame.classList.remove("folded", "labelled");
+  if (!overflows(frame)) return;
+  const titles = [...frame.querySelectorAll("th")].map((th) => th.innerText.split("\n")[0]);
+  const cells = [...frame.querySelectorAll("td:not(:first-child, [colspan])")];
+  for (const cell of cells) cell.dataset.title = titles[cell.cellIndex];
+  const total = titles.filter(Boolean).length - 1;
   frame.classList.add("folded");
+  for (let lines = Math.ceil(total / Math.floor(frame.clientWidth / LEAST_CELL)); lines <= total; lines++) {
+    frame.style.setProperty("--columns", Math.ceil(total / lines));
+    frame.classList.toggle("labelled", lines > 1);
+    if (!cells.some(overflows)) return;
+  }
 }
 
 // Folding changes a frame's height, which the observer must not meet in the same turn.
-const frames = new ResizeObserver((entries) => requestAnimationFrame(() => entries.forEach(({ target }) => fold(target))));
+const widths = new WeakMap();
+const resizes = new ResizeObserver((entries) => {
+  for (const { target, contentRect } of entries) {
+    if (widths.get(target) !== contentRect.width) requestAnimationFrame(() => fold(target));
+    widths.set(target, contentRect.width);
+  }
+});
 
 function foldedIfWide(frame) {
-  frames.observe(frame);
+  resizes.observe(frame);
   return frame;
 }
 
