@@ -30,7 +30,11 @@ def templates(con: Connection, pages: Mapping[str, str]) -> Environment:
         lstrip_blocks=True,
     )
     environment.filters.update(
-        number=_number, price=partial(price, absent=_NO_VALUE), day=spelt, quoted=shlex.quote, in_script=_in_script
+        number=_number,
+        price=partial(price, absent=_NO_VALUE),
+        day=spelt,
+        quoted=shlex.quote,
+        in_script=_in_script,
     )
     settings = {
         "tones": _tones(con),

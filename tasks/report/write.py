@@ -78,7 +78,10 @@ def _rendered(
             by_name[name].append(problem)
 
     for done, (symbol, data) in enumerate(symbol_data(con, due), 1):
-        yield pages[symbol], template("symbol.html").render(row=rows[symbol], data=data, problems=by_name[symbol])
+        yield (
+            pages[symbol],
+            template("symbol.html").render(row=rows[symbol], data=data, problems=by_name[symbol]),
+        )
         progress("Writing the report", done, len(due))
     lines = [(standing(con, name), summaries[name]) for name in books]
     for book, row in lines:

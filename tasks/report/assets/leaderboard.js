@@ -17,7 +17,7 @@ const TESTED = {
 };
 const HIGHER_IS_BETTER = ["volatility_ratio", "sharpe", "accuracy"];
 const VERDICTS = ["better", "not distinguishable", "worse", "too few days"];
-const COMPARED = { better: "better", worse: "worse", "not distinguishable": "about as well" };
+const COMPARED = { better: "does better", worse: "does worse", "not distinguishable": "does about as well" };
 
 function leaderboardSection() {
   const rows = (stored.leaderboard ?? [])
@@ -45,10 +45,11 @@ function leaderboardSection() {
 
 // The forecaster and the headline model speak for their kind, since the best of many would often win by luck.
 function whatWorks(rows) {
+  if (!rows.some((row) => COMPARED[row.verdict])) return "There are too few days yet to tell whether anything works here.";
   const judged = (metric) => rows.filter((row) => row.metric === metric && row.horizon <= 1 && COMPARED[row.verdict]);
   const clause = (what, model, metric) => {
     const row = judged(metric).find((one) => one.model === model);
-    return row && `${what} (${model}) does ${COMPARED[row.verdict]}`;
+    return `${what} (${model}) ${row ? COMPARED[row.verdict] : "cannot be judged yet"}`;
   };
   const returns = judged("rmse");
   const winners = returns.filter((row) => row.verdict === "better").length;
@@ -58,7 +59,6 @@ function whatWorks(rows) {
     returns.length > 0 &&
       `${winners || "none"} of ${count(returns.length, "forecast")} of the next day's return ${winners > 1 ? "do" : "does"} better`,
   ].filter(Boolean);
-  if (!clauses.length) return "There are too few days yet to tell whether anything works here.";
   return `Against their baselines, ${new Intl.ListFormat("en-US").format(clauses)}.`;
 }
 

@@ -78,7 +78,7 @@ function dataSection() {
   );
   return block(
     skipped ? "" : "columns halves",
-    panel("Stored rows", "", coverage),
+    [...models.values()].some((row) => row.days) && panel("Stored rows", "", coverage),
     panel(
       "Data findings",
       found > newest.length ? `the newest ${newest.length} of ${fixed(found)}; the rest are in data_issues` : "",

@@ -2,12 +2,17 @@ from datetime import date
 
 import pytest
 
+from models.registry import REGISTRY, model_type
 from tasks.report import write_report
-from tasks.report.overview import overview, summaries
+from tasks.report.glossary import BY_CLASS
+from tasks.report.overview import overview
+from tasks.report.portfolio_data import scenario_title
 from tests.data import sample_prices
 from tests.warehouses import Warehouse, default_models
 from warehouse.store import symbols
-from warehouse.store.report import reading
+from warehouse.store.report import reading, records
+
+pytestmark = pytest.mark.xdist_group("report")
 
 # A quiet year ends with falls of 2% and 4%, on 2 and 5 February 2018.
 PRICES = sample_prices(last=900)
@@ -18,8 +23,10 @@ def through(day):
 
 
 def read(warehouse):
-    with reading(warehouse.con, symbols.tracked(warehouse.con)) as reader:
-        return overview(reader, summaries(reader))
+    names = symbols.tracked(warehouse.con)
+    with reading(warehouse.con, names) as reader:
+        problems = records(reader, "problems", names=names)
+        return overview(reader, records(reader, "summaries"), names) | {"problems": problems}
 
 
 def changes(warehouse, news):
@@ -54,18 +61,16 @@ def test_a_later_run_of_another_symbol_hides_no_news_unless_it_is_long_after(war
 def test_a_fall_beyond_the_forecast_interval_is_marked(warehouse):
     [move] = read(night(warehouse, A="2018-02-05"))["moves"]
     assert move["day_return"] == pytest.approx(-0.041, abs=5e-4)
-    assert move["outside"]
+    assert move["is_shock"]
 
 
-def test_a_row_agrees_with_the_views(sample):
-    row = read(sample)["rows"][-1]
-    [expected] = sample.query(
-        """SELECT regime, days, p_change, volatility * sqrt(252), var_95
-        FROM current_regimes JOIN current_forecasts USING (symbol) WHERE symbol = '^GSPC' AND horizon = 1"""
-    )
-    assert [row[key] for key in ("regime", "days", "p_change", "volatility", "var_95")] == pytest.approx(
-        expected
-    )
+def test_prices_that_no_run_has_seen_yet_hide_no_news(warehouse):
+    before = read(night(warehouse, A="2018-02-05"))
+    after = read(warehouse.load(A=through("2018-02-16")).evaluate())
+    assert before["moves"] and before["changes"]
+    assert [after[key] for key in ("newest", "moves", "changes")] == [
+        before[key] for key in ("newest", "moves", "changes")
+    ]
 
 
 def test_the_strip_leaves_a_hole_in_the_record_blank(warehouse):
@@ -73,7 +78,7 @@ def test_the_strip_leaves_a_hole_in_the_record_blank(warehouse):
     strips = read(warehouse)["strips"]
     assert strips["start"] == date(2017, 12, 30)
     assert [path["path"] for path in strips["paths"]["A"]] == ["M3 0H14M27 0H28"]
-    assert [label for _, label in strips["ticks"]] == ["01 Jan", "08 Jan", "15 Jan", "22 Jan"]
+    assert [label for _, label in strips["ticks"]] == ["1 Jan 2018", "15 Jan 2018"]
     assert [problem["kind"] for problem in read(warehouse)["problems"]] == ["stale", "missing days"]
 
 
@@ -103,3 +108,12 @@ def test_an_untracked_symbol_is_shown_only_when_named(warehouse, tmp_path):
     symbols.remove(warehouse.con, ["A"], purge=False)
     assert "symbols/A.html" not in write_report(warehouse.con, tmp_path).read_text("utf-8")
     assert "1 calm" in write_report(warehouse.con, tmp_path, ["A"]).read_text("utf-8")
+
+
+def test_every_built_in_model_has_its_few_words():
+    assert BY_CLASS.keys() == {model_type(name).__name__ for name in REGISTRY}
+
+
+def test_scenarios_are_titled_in_plain_words():
+    titles = map(scenario_title, ["worst_day_2", "us_downgrade_2011", "russia_and_ltcm_1998", "late_2018"])
+    assert list(titles) == ["Second worst day", "US downgrade 2011", "Russia and LTCM 1998", "Late 2018"]

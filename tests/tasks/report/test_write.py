@@ -5,10 +5,14 @@ from pathlib import Path
 import pytest
 
 from tasks.report import symbol_data, write, write_report
-from tasks.report.names import page_name
+from tasks.report.names import symbol_page
+from tests.tasks.report.sample import hold
 from warehouse.errors import InputError
+from warehouse.store import portfolios
 
-GSPC, ONEDAY = page_name("^GSPC"), page_name("ONEDAY")
+pytestmark = pytest.mark.xdist_group("report")
+
+GSPC, ONEDAY = symbol_page("^GSPC"), symbol_page("ONEDAY")
 
 
 @pytest.fixture
@@ -33,7 +37,6 @@ def test_each_tracked_symbol_has_a_page_and_plotly_is_stored_once(report):
     assert [name for name in files(report) if (report / name).stat().st_size > 500_000] == [
         "assets/plotly.min.js"
     ]
-    assert "plotly" not in (report / "index.html").read_text("utf-8")
 
 
 def test_only_changed_and_missing_pages_are_rewritten(sample, out):
@@ -103,5 +106,16 @@ def test_the_draft_of_a_killed_writer_is_cleared_away(sample, report, out):
     assert files(out) == files(report)
 
 
-def test_an_empty_warehouse_says_how_to_start(con, tmp_path):
-    assert "regimes run SYMBOL" in write_report(con, tmp_path).read_text("utf-8")
+def test_a_selection_tells_nothing_of_the_portfolios(morning, tmp_path):
+    text = write_report(morning.con, tmp_path, ["A"]).read_text("utf-8")
+    assert not list((tmp_path / "portfolios").iterdir())
+    assert not [word for word in ("book", "typo", "NOPE") if word in text]
+
+
+def test_a_removed_portfolio_loses_its_page_and_its_line(con, tmp_path):
+    hold(con, "book", "weight", {"A": 1.0})
+    assert "portfolios/book.html" in write_report(con, tmp_path).read_text("utf-8")
+    assert "portfolios/book.html" in files(tmp_path)
+    portfolios.remove(con, "book", purge=False)
+    assert "book" not in write_report(con, tmp_path, changed=["book"]).read_text("utf-8")
+    assert "portfolios/book.html" not in files(tmp_path)

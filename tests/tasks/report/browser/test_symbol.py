@@ -1,35 +1,29 @@
-"""The report as a reader meets it, in headless Chromium."""
-
 import numpy as np
 import pytest
 from scipy.special import softmax
 
+from tasks.report.names import symbol_page
+from tests.tasks.report.browser.reading import (
+    column,
+    cut_off,
+    cut_off_on_paper,
+    figures,
+    percent,
+    press,
+    reopen,
+    spelt,
+    traces,
+)
 from tests.tasks.report.sample import ODD_SYMBOL, ODD_TEXT
+
+pytestmark = pytest.mark.xdist_group("report")
 
 CHARTED = ["regimes", "forecast", "coverage", "dynamics", "covariates", "modes", "confusion", "regressors"]
 
 
 @pytest.fixture(scope="module")
-def gspc(visit):
-    return visit("^GSPC")
-
-
-def traces(page, description):
-    page.evaluate("drawing")
-    found = page.get_by_role("img", name=description, exact=True).evaluate("chart => chart.data")
-    return {trace.get("name"): trace for trace in found}
-
-
-def press(page, label):
-    page.get_by_role("button", name=label).first.dispatch_event("click")
-
-
-def column(sample, query):
-    return [row[0] for row in sample.query(query)]
-
-
-def fits_the_screen(page):
-    return page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+def gspc(visit, report):
+    return visit(report / symbol_page("^GSPC"))
 
 
 def test_every_chart_is_drawn_with_no_error_and_no_request(gspc):
@@ -116,57 +110,85 @@ def test_the_confusion_matrix_has_true_states_as_rows(gspc, sample):
     assert [int(cell.split()[0]) for cell in cells] == [counts[metric] for metric in order]
 
 
-def test_one_day_of_rows_reads_well_on_a_phone_and_labels_stay_text(visit):
-    page = visit("ONEDAY", width=360)
+def test_one_day_of_rows_reads_well_on_a_phone_and_labels_stay_text(visit, report):
+    page = visit(report / symbol_page("ONEDAY"), phone=True)
     assert "So far 1 day of hmm is stored" in page.inner_text("#regimes")
     assert page.locator("#regimes .point").count() > 0
     assert "No forecast has met its outcome yet" in page.inner_text("#regressors")
     assert page.locator("#forecast .ytitle").text_content() == f"Adjusted close, {ODD_TEXT}"
-    assert fits_the_screen(page)
+    assert cut_off(page) == []
     assert page.faults == []
 
 
-def test_a_symbol_without_rows_says_why_and_its_name_stays_text(visit):
-    page = visit(ODD_SYMBOL)
+def test_a_symbol_without_rows_says_why_and_its_name_stays_text(visit, report):
+    page = visit(report / symbol_page(ODD_SYMBOL))
     assert page.title().startswith(ODD_SYMBOL)
     assert page.inner_text("h1").startswith(ODD_SYMBOL)
-    assert "needs a year of bars" in page.inner_text(".lead")
+    assert "needs a year of bars (252), and there are 30" in page.inner_text(".lead")
+    assert "backfill" not in page.inner_text("main")
     assert ODD_TEXT in page.inner_text("#data")
     assert page.locator(".js-plotly-plot").count() == 1
     assert page.faults == []
 
 
-def test_a_symbol_without_prices_has_a_page(visit):
-    page = visit("NOPRICES")
+def test_a_symbol_without_prices_has_a_page(visit, report):
+    page = visit(report / symbol_page("NOPRICES"))
     assert "No prices are stored" in page.inner_text("#regimes")
     assert page.faults == []
 
 
-def test_the_overview_sorts_and_searches_and_the_strip_follows(visit, sample):
-    page = visit(width=360)
-
-    def order(part="#table"):
-        return page.locator(f"{part} .symbol:visible").all_text_contents()
-
-    assert order() == ["NOPRICES", ODD_SYMBOL, "ONEDAY", "^GSPC"]
-    rising = column(sample, "SELECT symbol FROM current_forecasts WHERE horizon = 1 ORDER BY volatility")
-    for expected in (rising[::-1], rising):
-        page.get_by_role("button", name="Volatility").click()
-        assert order() == [*expected, "NOPRICES", ODD_SYMBOL]
-        assert order("#strips") == expected
-    for text, expected in [("gspc", ["^GSPC"]), ("<b>", [ODD_SYMBOL]), ("volatile", rising), ("zz", [])]:
-        page.fill("#search", text)
-        assert order() == expected
-    assert page.is_visible("#no-match")
-    assert order("#strips") == []
-    assert ODD_TEXT in page.inner_text("#problems")
-    assert fits_the_screen(page)
-    assert page.faults == []
+def test_closes_only_and_a_blank_first_year_are_explained(visit, morning, morning_report, gspc):
+    page = visit(morning_report / symbol_page("FUND"))
+    [first] = column(morning, "SELECT min(date) FROM regimes WHERE symbol = 'FUND'")
+    text = page.inner_text("main")
+    assert "closes only" in text
+    assert f"before {spelt(first)} are blank because a model needs a year" in text
+    assert "backfill" not in text
+    assert "closes only" not in gspc.inner_text("main")
+    assert "regimes backfill" in gspc.inner_text("#regimes")
 
 
-def test_the_overview_names_the_day_under_the_pointer_and_admits_its_age(visit):
-    page = visit()
-    strip = page.locator("#strips svg").last
-    strip.hover(position={"x": strip.bounding_box()["width"] - 2, "y": 8})
-    assert page.inner_text("#tooltip") == "^GSPC, 31 Dec 2018: volatile"
-    assert page.inner_text("#published + .alert").endswith("days ago")
+def test_the_trend_stands_beside_the_regime_and_the_page_warns_once_it_is_stale(
+    visit, morning, morning_report
+):
+    page = visit(morning_report / symbol_page("A"))
+    [(regime, since, trend, p_change)] = morning.query(
+        "SELECT regime, since, trend, p_change FROM current_regimes WHERE symbol = 'A'"
+    )
+    lead = page.inner_text("h1 + .lead")
+    assert lead.lower().startswith(f"{regime} since {spelt(since).lower()}")
+    assert lead.endswith(f"The trend is {trend}.")
+    assert figures(page)["Chance of a change"] == f"{percent(p_change, 1)} in 5 days"
+    trends = column(
+        morning, "SELECT regime FROM model_regimes WHERE symbol = 'A' AND model = 'trend' ORDER BY date"
+    )
+    drawn = traces(page, "Price shaded by regime")
+    assert [text for text in drawn["Price"]["customdata"] if text] == [f", trend {name}" for name in trends]
+    assert trend in drawn
+
+    assert not page.is_visible("#out-of-date")
+    reopen(page, "2018-02-15T12:00Z")
+    assert "from 5 Feb 2018, 10 days ago" in page.inner_text("main > :first-child")
+    assert page.is_visible("#out-of-date")
+
+
+def test_the_leaderboard_leads_with_a_sentence_and_explains_its_models(gspc, sample):
+    query = "SELECT verdict FROM leaderboard WHERE symbol = '^GSPC' AND horizon = 1 AND "
+    [verdict] = column(sample, query + "model = 'combined' AND metric = 'pinball'")
+    returns = column(sample, query + "metric = 'rmse' AND model <> baseline")
+    sentence = gspc.inner_text("#leaderboard .lead")
+    assert f"(combined) does {verdict.replace('not distinguishable', 'about as well')}," in sentence
+    assert "(hmm) cannot be judged yet" in sentence
+    assert f"{returns.count('better') or 'none'} of {len(returns)} forecasts" in sentence
+    assert gspc.locator("#leaderboard table:visible").count() == 0
+    ranking = gspc.locator(".ranking", has_text="RMSE")
+    ranking.locator("summary").press("Enter")
+    assert sorted(ranking.locator("td:nth-child(2)").all_inner_texts()) == sorted(returns)
+    assert "decision_tree\none tree on the last few days" in ranking.inner_text()
+
+
+def test_nothing_is_cut_off_on_a_phone_or_on_paper(gspc):
+    gspc.evaluate("document.querySelectorAll('details').forEach((one) => (one.open = true))")
+    assert cut_off_on_paper(gspc) == []
+    assert cut_off(gspc, 360) == []
+    assert gspc.faults == []
