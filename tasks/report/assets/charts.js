@@ -94,7 +94,8 @@ function lineWithDots(name, x, y, color, options) {
 
 // What came on each of these {date, actual, isBreach}.
 function outcomeDots(days, heldName, breachName) {
-  const marks = (name, own, marker) => dots(name, pluck(own, "date"), pluck(own, "actual"), marker, { cliponaxis: false });
+  const marks = (name, own, marker) =>
+    dots(name, pluck(own, "date"), pluck(own, "actual"), marker, { cliponaxis: false });
   const [held, breaches] = [false, true].map((isBreach) => days.filter((one) => one.isBreach === isBreach));
   return [
     marks(heldName, held, { color: INK, size: days.length > 400 ? 2.5 : 3.5 }),

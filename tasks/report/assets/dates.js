@@ -32,17 +32,16 @@ function dateRange(first, last) {
   const show = (field, i) => (field.parentNode.dataset.day = day((field.value = range.value[i])));
   const within = (date) => [first, date, last].sort()[1];
 
-  range.choose = (start, end, span) => {
+  range.choose = (start, end, { span, typed } = {}) => {
     range.value = [within(start), within(end)];
     spans.choose(span ?? (start <= first && end >= last ? Infinity : null));
-    // A field that is being typed in is left alone.
-    fields.forEach((field, i) => field === document.activeElement || show(field, i));
+    fields.forEach((field, i) => field === typed || show(field, i));
     range.dispatchEvent(new Event("change"));
   };
   range.reset = () => range.choose(first, last);
   spans.addEventListener("change", () => {
     if (spans.value === Infinity) range.reset();
-    else range.choose(isoDay(Date.parse(last) - spans.value * DAY), last, spans.value);
+    else range.choose(isoDay(Date.parse(last) - spans.value * DAY), last, { span: spans.value });
   });
   fields.forEach((field, i) => {
     let other;
@@ -55,8 +54,8 @@ function dateRange(first, last) {
       event.stopPropagation();
       // Typing passes through dates on the wrong side of the other end, which gives way only while it must.
       const [own, kept] = [field.value || [first, last][i], other ?? range.value[1 - i]];
-      if (i === 0) range.choose(own, own <= kept ? kept : last);
-      else range.choose(own >= kept ? kept : first, own);
+      const ends = i === 0 ? [own, own <= kept ? kept : last] : [own >= kept ? kept : first, own];
+      range.choose(...ends, { typed: field });
     });
   });
   range.reset();
@@ -66,7 +65,8 @@ function dateRange(first, last) {
 // The style sheet leaves an upright drag of a finger to scroll the page, which cancels the pointer.
 function zoomOnDrag(view, range) {
   view.classList.add("zoomable");
-  view.addEventListener("dblclick", (event) => event.target.closest(".chart") && range.reset());
+  // Plotly covers the page while a button is down, so no dblclick would arrive.
+  view.addEventListener("mousedown", (event) => event.detail === 2 && event.target.closest(".chart") && range.reset());
   view.addEventListener("pointerdown", (down) => {
     const node = down.target.closest(".js-plotly-plot");
     if (!node || !down.isPrimary || down.button) return;
@@ -92,7 +92,6 @@ function zoomOnDrag(view, range) {
       const [left, right] = ends(event);
       const [from, to] = [left, right].map((x) => start + ((x - plot.left) / plot.width) * (end - start));
       if (right - left < LEAST_DRAG) return;
-      document.activeElement.blur();
       range.choose(isoDay(from), isoDay(Math.ceil(to / DAY) * DAY));
     });
   });

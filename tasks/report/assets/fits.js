@@ -46,7 +46,10 @@ function transitionPanel({ model, whole, moves }) {
     rowTitle: regimes ? "Today" : `Today's ${unit}`,
     columnTitle: regimes ? "Next day" : `Next day's ${unit}`,
   });
-  return block(rows.length > 2 && "large", panel(modelLabel(model), about(model) + (whole ? "" : "; the commonest states"), map));
+  return block(
+    rows.length > 2 && "large",
+    panel(modelLabel(model), about(model) + (whole ? "" : "; the commonest states"), map),
+  );
 }
 
 function covariateSection() {

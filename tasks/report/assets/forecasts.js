@@ -26,7 +26,11 @@ function forecastSection() {
   const span = (row) =>
     row.quantiles[1] == null ? NO_VALUE : `${price(at(row.quantiles[1]))} to ${price(at(row.quantiles[5]))}`;
   return [
-    panel("Forecast fan", `${settings.forecaster} (${about(settings.forecaster)}), made after the close of ${day(origin.date)}`, fan(rows, origin, at)),
+    panel(
+      "Forecast fan",
+      `${settings.forecaster} (${about(settings.forecaster)}), made after the close of ${day(origin.date)}`,
+      fan(rows, origin, at),
+    ),
     table(rows, [
       { title: "Ahead", class: "", text: (row) => count(row.horizon, "day") },
       { title: "Target", class: "", text: (row) => day(row.target_date) },
@@ -37,7 +41,9 @@ function forecastSection() {
       { title: "VaR 95%", unit: "return", text: (row) => loss(row, 1) },
       { title: "VaR 99%", unit: "return", text: (row) => loss(row, 0) },
     ]),
-    note("Only the marked days are forecast; the fan joins them with straight lines. VaR 95% is the loss that should be exceeded one time in twenty, and VaR 99% one time in a hundred."),
+    note(
+      "Only the marked days are forecast; the fan joins them with straight lines. VaR 95% is the loss that should be exceeded one time in twenty, and VaR 99% one time in a hundred.",
+    ),
   ];
 }
 

@@ -9,7 +9,11 @@ const TESTED = {
   qlike: ["Volatility", "QLIKE: the error in the size of moves", threePlaces],
   fz0: ["Large losses", "FZ0 loss: the error of VaR and shortfall together", threePlaces],
   rmse: ["Return", "RMSE: the typical error of the expected return", smallPercent],
-  volatility_ratio: ["Separation", "next month's volatility after a volatile day, over that after a calm one", threePlaces],
+  volatility_ratio: [
+    "Separation",
+    "next month's volatility after a volatile day, over that after a calm one",
+    threePlaces,
+  ],
   switches_per_year: ["Steadiness", "changes of label a year", (value) => fixed(value, 1)],
   change_brier: ["Chance of a change", "Brier score: the squared error of that chance", (value) => fixed(value, 4)],
   sharpe: ["Holding only when calm or bull", "Sharpe ratio: return over risk, after costs", (value) => fixed(value, 2)],
@@ -45,7 +49,8 @@ function leaderboardSection() {
 
 // The forecaster and the headline model speak for their kind, since the best of many would often win by luck.
 function whatWorks(rows) {
-  if (!rows.some((row) => COMPARED[row.verdict])) return "There are too few days yet to tell whether anything works here.";
+  if (!rows.some((row) => COMPARED[row.verdict]))
+    return "There are too few days yet to tell whether anything works here.";
   const judged = (metric) => rows.filter((row) => row.metric === metric && row.horizon <= 1 && COMPARED[row.verdict]);
   const clause = (what, model, metric) => {
     const row = judged(metric).find((one) => one.model === model);

@@ -40,7 +40,12 @@ function membersChart(days) {
 }
 
 for (const node of document.querySelectorAll("#members")) {
-  const days = json("#members script").map(([date, regime, breadth, correlation]) => ({ date, regime, breadth, correlation }));
+  const days = json("#members script").map(([date, regime, breadth, correlation]) => ({
+    date,
+    regime,
+    breadth,
+    correlation,
+  }));
   const [controls, view] = withDates(withHoles(days), [], membersChart);
   controls.append(legend(distinct(pluck(days, "regime")).sort((a, b) => tone(a) - tone(b))));
   node.append(controls, view);

@@ -41,7 +41,8 @@ function search(text) {
     stripOf.get(row.dataset.symbol)?.toggleAttribute("hidden", row.hidden);
   }
   const found = rows.filter((row) => !row.hidden);
-  document.getElementById("count").textContent = (terms.length ? `${fixed(found.length)} of ` : "") + fixed(rows.length);
+  document.getElementById("count").textContent =
+    (terms.length ? `${fixed(found.length)} of ` : "") + fixed(rows.length);
   document.getElementById("no-match").hidden = !terms.length || found.length > 0;
   if (!strips) return;
   const hasStrips = found.some((row) => stripOf.has(row.dataset.symbol));

@@ -25,7 +25,9 @@ const overflows = (node) => node.scrollWidth > node.clientWidth;
 function fold(frame) {
   frame.classList.remove("folded", "labelled");
   if (!overflows(frame)) return;
-  const titles = [...frame.querySelectorAll("th")].map((th) => th.dataset.name ?? th.innerText.replace("\n", " ").trim());
+  const titles = [...frame.querySelectorAll("th")].map(
+    (th) => th.dataset.name ?? th.innerText.replace("\n", " ").trim(),
+  );
   const cells = [...frame.querySelectorAll("td:not(:first-child, [colspan])")];
   for (const cell of cells) cell.dataset.title = titles[cell.cellIndex];
   const total = titles.filter(Boolean).length - 1;

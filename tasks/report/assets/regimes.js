@@ -49,7 +49,11 @@ function regimeView(shown, view, model) {
   const trend = model === "trend" ? new Map() : regimeDays(view, "trend");
   const trends = trend.size ? regimeNames("trend") : [];
   return [
-    block("heading", element("span", "quiet", `${model}: ${about(model)}`), legend(distinct([...regimeNames(model), ...trends]))),
+    block(
+      "heading",
+      element("span", "quiet", `${model}: ${about(model)}`),
+      legend(distinct([...regimeNames(model), ...trends])),
+    ),
     regimeChart(shown, days, trend, probability),
     note(regimeCaption(view, model, days)),
   ];
@@ -63,7 +67,8 @@ function regimeCaption(view, model, days) {
   return [
     "Each day is labelled from the bars up to its own close, and nothing later. ",
     "Most models keep a label until the evidence against it is strong, so the probability can move first.",
-    firstModelled && firstModelled !== bars[0] &&
+    firstModelled &&
+      firstModelled !== bars[0] &&
       ` The days before ${day(firstModelled.date)} are blank because a model needs a year of bars to learn from.`,
     days.size < 21 && ` So far ${count(days.size, "day")} of ${model} ${days.size === 1 ? "is" : "are"} stored.`,
     backfillAdvice(model),
@@ -95,7 +100,13 @@ function regimeChart(shown, days, trend, probability) {
     yaxis: axis("", { domain: [floor + (trend.size ? 0.05 : 0), 1], range: [0, 1], visible: false }),
     yaxis2: priceAxis({ overlaying: "y", showgrid: false, ...scale }),
     yaxis3: percentAxis(probability, { domain: [0, 0.2], range: [-0.03, 1.03], dtick: 0.5, hoverformat: ".0%" }),
-    yaxis4: axis("", { domain: [floor, floor + 0.035], range: [0, 1], tickvals: [0.5], ticktext: ["Trend"], showgrid: false }),
+    yaxis4: axis("", {
+      domain: [floor, floor + 0.035],
+      range: [0, 1],
+      tickvals: [0.5],
+      ticktext: ["Trend"],
+      showgrid: false,
+    }),
   };
   if (isWide) layout.yaxis2.title.text += " (log scale)";
   if (hasChances) traces.push(lineWithDots(probability, dates, chances, MODEL, { yaxis: "y3" }));

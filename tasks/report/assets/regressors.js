@@ -131,7 +131,11 @@ function regressorScores(series, suffix) {
   return [
     block(
       "columns halves",
-      panel("Metrics", "against the random walk, all stored days", excessChart(`Errors of ${series.model}`, names, charted.map(scoreOf))),
+      panel(
+        "Metrics",
+        "against the random walk, all stored days",
+        excessChart(`Errors of ${series.model}`, names, charted.map(scoreOf)),
+      ),
       panel("Scores", suffix ? "in prices" : "in log returns", scores),
     ),
     suffix &&

@@ -71,7 +71,8 @@ function outcomes(series) {
 }
 
 // No model gives a row before a symbol has a year of bars. This is the first day shown that can have one.
-const firstModelled = stored.prices && bars[Math.max(0, stored.prices.per_year - 1 - (stored.prices.bars - bars.length))];
+const firstModelled =
+  stored.prices && bars[Math.max(0, stored.prices.per_year - 1 - (stored.prices.bars - bars.length))];
 
 // Nothing, unless a backfill would give the model days that it lacks.
 function backfillAdvice(model) {

@@ -30,8 +30,12 @@ def cells(page, table):
     return rows.evaluate_all("rows => rows.map((row) => [...row.cells].map((c) => c.innerText.trim()))")
 
 
+def set_clock(page, time):
+    page.add_init_script(f"Date.now = ((now) => () => now + performance.now())(Date.parse('{time}'))")
+
+
 def reopen(page, time):
-    page.clock.set_system_time(time)
+    set_clock(page, time)
     page.reload()
 
 
