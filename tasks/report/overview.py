@@ -1,7 +1,7 @@
 """What the overview says about the symbols together."""
 
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from datetime import date, datetime, timedelta
 from typing import Any
 
@@ -16,7 +16,7 @@ _MOST_TICKS = 6
 _LISTED = 5
 
 
-def overview(con: Connection, rows: Sequence[Row], names: Collection[str]) -> dict[str, Any]:
+def overview(con: Connection, rows: Sequence[Row], names: set[str]) -> dict[str, Any]:
     """The template's variables on the symbols in `rows`. `names` are theirs and those of the portfolios shown."""
     published = meta.get(con, "published_at")
     labelled = [row for row in rows if row["regime"]]
@@ -44,7 +44,8 @@ def overview(con: Connection, rows: Sequence[Row], names: Collection[str]) -> di
         "repairs": [
             repair
             for repair in repairs(con, hashes_in_force(con))
-            if repair.models or any(name in names for name in (*repair.symbols, *repair.portfolios))
+            if names.issuperset(repair.portfolios)
+            and (not repair.symbols or names.intersection(repair.symbols))
         ],
     }
 

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from importlib.metadata import distribution
 from pathlib import Path
 
@@ -57,39 +57,48 @@ def write_report(
     for name in assets.keys() - current:
         site.write(name, assets[name].read_text("utf-8"))
     with reading(con, shown) as reader:
-        for name, text in _rendered(reader, pages, books, due, progress):
-            site.write(name, text)
+        _write_pages(site, reader, pages, due, books, progress)
     site.remove_all_but([*assets, *pages.values()])
     return out / INDEX
 
 
-def _rendered(
-    con: Connection, pages: Mapping[str, str], books: Sequence[str], due: Sequence[str], progress: Progress
-) -> Iterator[tuple[str, str]]:
-    """The files of the `due` symbols, of all `books`, and last the overview that links to them."""
+def _write_pages(
+    site: Site,
+    con: Connection,
+    pages: Mapping[str, str],
+    due: Sequence[str],
+    books: Sequence[str],
+    progress: Progress,
+) -> None:
+    """Those of the `due` symbols and of all `books`, and last the overview that links to them."""
     template = templates(con, pages).get_template
     names = [*pages, MARKET]
-    rows = {row["symbol"]: row for row in records(con, "summaries")}
-    summaries = {row["portfolio"]: row for row in records(con, "portfolios", names=[*books, MARKET])}
+    symbols = {row["symbol"]: row for row in records(con, "summaries")}
+    portfolio_rows = {row["portfolio"]: row for row in records(con, "portfolios", names=[*books, MARKET])}
     problems = records(con, "problems", names=names)
-    by_name = defaultdict(list)
+    problems_of = defaultdict(list)
     for problem in problems:
         for name in problem["symbols"]:
-            by_name[name].append(problem)
+            problems_of[name].append(problem)
+
+    def write(name: str, kind: str, **variables: object) -> None:
+        site.write(pages[name], template(kind).render(variables, problems=problems_of[name]))
 
     for done, (symbol, data) in enumerate(symbol_data(con, due), 1):
-        yield (
-            pages[symbol],
-            template("symbol.html").render(row=rows[symbol], data=data, problems=by_name[symbol]),
-        )
+        write(symbol, "symbol.html", row=symbols[symbol], data=data)
         progress("Writing the report", done, len(due))
-    lines = [(standing(con, name), summaries[name]) for name in books]
+    lines = [(standing(con, name), portfolio_rows[name]) for name in books]
     for book, row in lines:
         figures = {} if book.lack else portfolio_data(con, book)
-        shared = {"book": book, "row": row, "symbols": rows, "problems": by_name[book.name]}
-        yield pages[book.name], template("portfolio.html").render(figures | shared)
-    shared = {"market": summaries.get(MARKET), "books": lines, "problems": problems, "problems_of": by_name}
-    yield INDEX, template("overview.html").render(overview(con, list(rows.values()), set(names)) | shared)
+        write(book.name, "portfolio.html", book=book, row=row, symbols=symbols, **figures)
+    text = template("overview.html").render(
+        overview(con, list(symbols.values()), set(names)),
+        market=portfolio_rows.get(MARKET),
+        books=lines,
+        problems=problems,
+        problems_of=problems_of,
+    )
+    site.write(INDEX, text)
 
 
 def _known(con: Connection, symbols: Sequence[str] | None) -> list[str]:

@@ -6,7 +6,7 @@ const colour = (name) => styles.getPropertyValue(`--${name}`).trim();
 const [INK, MODEL, BASELINE, ALERT, QUIET, RULE] = ["ink", "model", "baseline", "alert", "quiet", "rule"].map(colour);
 const regimeColour = (name) => colour(`tone-${tone(name)}`);
 const faded = (hex, alpha) => `rgba(${[1, 3, 5].map((i) => parseInt(hex.slice(i, i + 2), 16))},${alpha})`;
-const NARROW = matchMedia("(max-width: 560px)").matches;
+const NARROW = matchMedia("(max-width: 640px)").matches;
 
 // Plotly reads its labels as HTML and as templates, so stored text passes through this.
 const plain = (text) => text.replace(/[&<>%]/g, (sign) => `&#${sign.charCodeAt(0)};`);
@@ -41,7 +41,7 @@ function dateAxis(options) {
 function dateAxisOver(days, options) {
   const [first, last] = [days[0], days.at(-1)].map((one) => Date.parse(one.date));
   const room = first === last ? DAY : 0;
-  const daily = last - first < 6 * DAY && { dtick: (NARROW ? 2 : 1) * DAY };
+  const daily = last - first < 6 * DAY && { tick0: days[0].date, dtick: (NARROW ? 2 : 1) * DAY };
   return dateAxis({ range: [isoDay(first - room), isoDay(last + room)], ...daily, ...options });
 }
 
@@ -67,7 +67,7 @@ function shading(days, { yaxis = "y", strength = 1 } = {}) {
   const spells = [];
   days.forEach(({ date, regime }, i) => {
     if (spells.length && spells.at(-1).regime === regime) spells.at(-1).end = date;
-    else spells.push({ regime, start: days[Math.max(i - 1, 0)].date, end: date });
+    else spells.push({ regime, start: days[i - 1]?.date ?? isoDay(Date.parse(date) - DAY), end: date });
   });
   return distinct(pluck(spells, "regime"))
     .filter(Boolean)

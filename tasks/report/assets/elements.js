@@ -20,7 +20,6 @@ const block = (className, ...children) => element("div", className, ...children)
 const note = (...text) => element("p", "note", text);
 const empty = (...text) => element("p", "empty", text);
 const regimeLabel = (name) => element("span", `regime tone-${tone(name)}`, name);
-
 const legend = (regimes) => element("p", "legend", regimes.map(regimeLabel));
 
 function panel(title, subtitle, ...children) {

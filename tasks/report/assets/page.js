@@ -11,8 +11,8 @@ function markStale() {
 // The warehouse's messages have dates as 2023-09-04. One that follows an option is part of a command.
 function spellDates() {
   for (const node of document.querySelectorAll(".message")) {
-    node.textContent = node.textContent.replace(/(--\w+[ =])?\b\d{4}-[01]\d-[0-3]\d\b/g, (date, option) =>
-      option ? date : day(date),
+    node.textContent = node.textContent.replace(/(--\w+[ =])?\b\d{4}-\d\d-\d\d\b/g, (date, option) =>
+      option || !Date.parse(date) ? date : day(date),
     );
   }
 }

@@ -78,7 +78,7 @@ const firstModelled =
 function backfillAdvice(model) {
   const first = models.get(model)?.first_date;
   if (!firstModelled || !first || Date.parse(first) - Date.parse(firstModelled.date) < 14 * DAY) return "";
-  return ` Earlier days can be replayed with regimes backfill.`;
+  return " Earlier days can be replayed with regimes backfill.";
 }
 
 const notScored = () =>

@@ -26,7 +26,7 @@ def read(warehouse):
     names = symbols.tracked(warehouse.con)
     with reading(warehouse.con, names) as reader:
         problems = records(reader, "problems", names=names)
-        return overview(reader, records(reader, "summaries"), names) | {"problems": problems}
+        return overview(reader, records(reader, "summaries"), set(names)) | {"problems": problems}
 
 
 def changes(warehouse, news):
@@ -102,6 +102,14 @@ def test_flagged_rows_come_with_the_command_that_redoes_them(warehouse, tmp_path
     warehouse.query("UPDATE store.regimes SET flagged = true")
     text = write_report(warehouse.con, tmp_path).read_text("utf-8")
     assert "regimes backfill A --from 2018-01-26 --to 2018-01-26 --replace" in text
+
+
+def test_a_symbols_page_opens_with_its_failure_and_any_doubt_about_its_last_move(warehouse, tmp_path):
+    for day, kind in [(None, "fetch_failed"), ("2018-01-26", "extreme_move")]:
+        warehouse.query("INSERT INTO data_issues VALUES ('A', ?, ?, ?, 1, NULL)", day, kind, f"why {kind}")
+    write_report(warehouse.con, tmp_path)
+    top = (tmp_path / "symbols/A.html").read_text("utf-8").split("<h1>")[0]
+    assert "why fetch_failed" in top and "why extreme_move" in top
 
 
 def test_an_untracked_symbol_is_shown_only_when_named(warehouse, tmp_path):

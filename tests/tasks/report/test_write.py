@@ -108,8 +108,22 @@ def test_the_draft_of_a_killed_writer_is_cleared_away(sample, report, out):
 
 def test_a_selection_tells_nothing_of_the_portfolios(morning, tmp_path):
     text = write_report(morning.con, tmp_path, ["A"]).read_text("utf-8")
+    assert "The market is" in text
     assert not list((tmp_path / "portfolios").iterdir())
     assert not [word for word in ("book", "typo", "NOPE") if word in text]
+
+
+def test_flagged_risk_says_so_and_its_repair_stays_out_of_a_selection(morning, tmp_path):
+    morning.query("UPDATE store.portfolio_risk SET flagged = true WHERE portfolio = 'book'")
+    try:
+        whole = write_report(morning.con, tmp_path).read_text("utf-8")
+        page = (tmp_path / "portfolios/book.html").read_text("utf-8")
+        selection = write_report(morning.con, tmp_path, ["A"]).read_text("utf-8")
+    finally:
+        morning.query("UPDATE store.portfolio_risk SET flagged = false WHERE portfolio = 'book'")
+    assert "Flagged." in page
+    assert "backfill --portfolio=book" in whole
+    assert "book" not in selection
 
 
 def test_a_removed_portfolio_loses_its_page_and_its_line(con, tmp_path):

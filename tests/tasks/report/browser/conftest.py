@@ -19,7 +19,9 @@ def devices():
         browser = playwright.chromium.launch(executable_path=chromium, args=QUIET)
         touch = {"has_touch": True, "is_mobile": True}
         yield [
-            browser.new_context(viewport={"width": width, "height": 900}, offline=True, locale="en-US", **more)
+            browser.new_context(
+                viewport={"width": width, "height": 900}, offline=True, locale="en-US", **more
+            )
             for width, more in [(1280, {}), (360, touch)]
         ]
         browser.close()

@@ -55,6 +55,12 @@ def test_it_opens_with_the_market_as_the_warehouse_has_it(page, morning):
     assert page.faults == []
 
 
+def test_no_line_or_shade_crosses_a_hole_in_the_stored_days(page):
+    days = [{"date": day, "regime": "calm"} for day in ("2008-10-09", "2008-10-10", "2018-02-05")]
+    [shade] = page.evaluate("days => shading(withHoles(days))", days)
+    assert shade["x"][::2] == ["2008-10-08", "2008-10-10", "2018-02-04", "2018-02-05"]
+
+
 def test_last_nights_shocks_and_changes_are_drawn(page, morning):
     shocks = morning.query(
         """SELECT symbol, exp(actual_return) - 1 FROM forecast_outcomes

@@ -120,7 +120,7 @@ def test_weights_have_no_money_and_a_name_stays_text(visit, morning, morning_rep
         "SELECT var_99 FROM current_portfolio_risk WHERE portfolio = ? AND horizon = 1", ODD_BOOK
     )
     assert page.inner_text("h1").startswith(ODD_BOOK)
-    assert figures(page)["One-day VaR 99%"] == percent(var)
+    assert figures(page)["1-day VaR 99%"] == percent(var)
     assert "USD" not in page.inner_text("main")
     assert "Cash is 25.0%" in page.inner_text("#holdings")
     assert page.faults == []
@@ -144,7 +144,8 @@ def test_500_holdings_make_a_short_page_whose_shares_still_sum_to_one(visit, mor
     morning.con.execute(
         f"""INSERT INTO store.risk_contributions SELECT one.* REPLACE (
             'X' || i AS symbol, 0.0001 AS weight, if(i % 2, 1, -1) * 0.001 AS es_share, 0 AS volatility_share
-        ) FROM store.risk_contributions AS one, range(498) AS more (i) WHERE {BOOK} AND symbol = 'A' AND date = '2018-02-05';
+        ) FROM store.risk_contributions AS one, range(498) AS more (i)
+        WHERE {BOOK} AND symbol = 'A' AND date = '2018-02-05';
         INSERT INTO store.correlations
         SELECT 'book', 'correlated', regime, 'X' || a, 'X' || b, correlation, '2018-02-05'
         FROM range(498) AS first (a), range(498) AS second (b),
