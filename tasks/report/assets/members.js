@@ -27,7 +27,7 @@ function membersChart(days) {
   ];
   const behind = (domain) => axis("", { domain, range: [0, 1], visible: false });
   const front = { showgrid: false, tickmode: "auto", nticks: 4 };
-  return chart("Regime, breadth and correlation", 250, traces, {
+  return chart("Regime, breadth and correlation", 266, traces, {
     hovermode: "x unified",
     hoversubplots: "axis",
     margin: { l: 8, r: 16, t: 8, b: 28 },

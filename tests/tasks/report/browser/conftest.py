@@ -3,7 +3,7 @@ import shutil
 import pytest
 from playwright.sync_api import sync_playwright
 
-from tests.tasks.report.browser.reading import drawn, set_clock
+from tests.tasks.report.browser.reading import clock_at, drawn
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--no-first-run"]
 MORNING = "2018-02-06T12:00Z"
@@ -38,7 +38,7 @@ def visit(devices):
         page.on("pageerror", lambda error: faults.append(error.stack))
         page.on("requestfailed", lambda request: faults.append(request.url))
         page.on("request", lambda request: request.url.startswith("file:") or faults.append(request.url))
-        set_clock(page, MORNING)
+        page.add_init_script(clock_at(MORNING))
         page.goto(path.as_uri())
         drawn(page)
         return page

@@ -30,13 +30,13 @@ def cells(page, table):
     return rows.evaluate_all("rows => rows.map((row) => [...row.cells].map((c) => c.innerText.trim()))")
 
 
-def set_clock(page, time):
-    page.add_init_script(f"Date.now = ((now) => () => now + performance.now())(Date.parse('{time}'))")
+def clock_at(time):
+    """A script that sets the reader's clock."""
+    return f"Date.now = () => Date.parse('{time}') + performance.now();"
 
 
-def reopen(page, time):
-    set_clock(page, time)
-    page.reload()
+def come_back(page, time):
+    page.evaluate(f"() => {{ {clock_at(time)} document.dispatchEvent(new Event('visibilitychange')); }}")
 
 
 def cut_off(page, width=None):

@@ -3,17 +3,17 @@ import re
 import pytest
 
 from tasks.report import write_report
-from tasks.report.names import INDEX
+from tasks.report.names import INDEX, symbol_page
 from tests.tasks.report.browser.reading import (
     amount,
     cells,
     column,
+    come_back,
     cut_off,
     cut_off_on_paper,
     figures,
     number,
     percent,
-    reopen,
     spelt,
     traces,
 )
@@ -139,10 +139,10 @@ def test_no_column_is_lost_on_a_small_screen_or_on_paper(page):
 
 def test_it_warns_at_the_top_from_the_hour_that_the_warehouse_calls_stale(page):
     # The next session closes at 21:00 on the 6th, and has a day's grace.
-    reopen(page, "2018-02-07T20:55Z")
+    come_back(page, "2018-02-07T20:55Z")
     assert not page.is_visible("#out-of-date")
     assert page.inner_text("#stale-count") == "3 stale."
-    reopen(page, "2018-02-07T21:05Z")
+    come_back(page, "2018-02-07T21:05Z")
     assert page.inner_text("#out-of-date").startswith("Out of date. These figures are from 5 Feb 2018")
     assert page.is_visible("#out-of-date") and page.is_visible("#market .stale")
     assert page.inner_text("#stale-count") == "6 stale."
@@ -190,3 +190,9 @@ def test_an_empty_warehouse_says_how_to_start(visit, con, tmp_path):
     page = visit(write_report(con, tmp_path))
     assert "regimes run SYMBOL" in page.inner_text(".lead")
     assert page.faults == []
+
+
+def test_a_page_that_is_stale_when_it_is_opened_warns_at_once(visit, morning_report):
+    page = visit(morning_report / symbol_page("BEHIND"))
+    assert page.is_visible("#out-of-date")
+    assert "from 12 Jan 2018, 25 days ago" in page.inner_text("main > :first-child")

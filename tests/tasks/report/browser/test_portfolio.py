@@ -7,12 +7,12 @@ from tasks.report.portfolio_data import scenario_title
 from tests.tasks.report.browser.reading import (
     amount,
     cells,
+    come_back,
     cut_off,
     cut_off_on_paper,
     figures,
     number,
     percent,
-    reopen,
     spelt,
     traces,
 )
@@ -110,7 +110,7 @@ def test_billions_are_not_cut_off_on_a_phone_or_on_paper(book):
 
 def test_the_page_warns_once_it_is_stale(book):
     assert not book.is_visible("#out-of-date")
-    reopen(book, "2018-02-15T12:00Z")
+    come_back(book, "2018-02-15T12:00Z")
     assert book.is_visible("#out-of-date")
 
 

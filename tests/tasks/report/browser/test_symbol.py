@@ -5,12 +5,12 @@ from scipy.special import softmax
 from tasks.report.names import symbol_page
 from tests.tasks.report.browser.reading import (
     column,
+    come_back,
     cut_off,
     cut_off_on_paper,
     figures,
     percent,
     press,
-    reopen,
     spelt,
     traces,
 )
@@ -167,7 +167,7 @@ def test_the_trend_stands_beside_the_regime_and_the_page_warns_once_it_is_stale(
     assert trend in drawn
 
     assert not page.is_visible("#out-of-date")
-    reopen(page, "2018-02-15T12:00Z")
+    come_back(page, "2018-02-15T12:00Z")
     assert "from 5 Feb 2018, 10 days ago" in page.inner_text("main > :first-child")
     assert page.is_visible("#out-of-date")
 
