@@ -13,7 +13,7 @@ from benchmarks.prices import stock_bars
 from models import PortfolioHmm, PortfolioRegimes
 from models.bars import Bars
 from models.core.aligning import Holdings, align
-from models.core.calendars import NEW_YORK, build_calendar
+from models.core.calendars import NEW_YORK, build_calendar, periods_per_year
 from models.core.history import History
 from models.panel import Panel
 from models.walk import segments_between
@@ -26,7 +26,7 @@ def market_of(stocks: Mapping[str, Bars]) -> Panel:
     calendar = build_calendar(NEW_YORK, dates[0], dates[-1])
     holdings = Holdings(dates[:1], list(stocks), np.full((1, len(stocks)), 1 / len(stocks)))
     members = ((symbol, History(bars, calendar)) for symbol, bars in stocks.items())
-    return align(members, holdings, calendar, dates).data
+    return align(members, holdings, calendar, dates, periods_per_year(NEW_YORK)).data
 
 
 def labels(model: PortfolioHmm, panel: Panel, since: str, until: str) -> pd.Series:
