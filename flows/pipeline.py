@@ -10,7 +10,7 @@ from typing import Any
 from prefect import flow, task
 from prefect.cache_policies import NO_CACHE
 
-from flows import portfolio_steps, steps
+from flows import portfolio_steps, steps, workers
 from flows.arguments import check_range, check_reload, typed_symbols
 from flows.attempts import attempt, notify_killed
 from flows.errors import SomeSymbolsFailed
@@ -59,7 +59,7 @@ def nightly(
         if fetch:
             _task(steps.fetch, s, reload=reload, meanwhile=partial(_task, steps.fit_arrived, s, request))
             _for_portfolios(portfolio_steps.fetch_rates, s)
-        steps.start_workers(s)
+        workers.start_if_busy(s)
         _task(steps.encode, s)
         _task(steps.check_freshness, s)
         _fit(s, request)

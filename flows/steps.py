@@ -4,19 +4,13 @@ import logging
 from collections.abc import Callable, Sequence
 from contextvars import ContextVar
 from datetime import date
-from functools import partial
-
-import loky
 
 from flows.session import Session
+from flows.workers import pool_of
 from tasks.engine import catalog
 from tasks.engine.fill import Filled, fill
-from tasks.engine.plan import FITS_A_BATCH
-from tasks.engine.pool import FEW_ITEMS, Pool
 from tasks.engine.requests import Nightly, Request
 from tasks.engine.stages import Work
-from tasks.engine.user_models import is_users
-from tasks.engine.warming import warm_up
 from tasks.portfolios import market
 from tasks.progress import Progress, silent
 from tasks.runs import close_row
@@ -33,8 +27,6 @@ log = logging.getLogger("regimes")
 progress: ContextVar[Progress] = ContextVar("progress", default=silent)
 
 Meanwhile = Callable[[Sequence[str]], None]
-
-_MOST_WORKERS = 8  # by default; each holds about 300 MB
 
 
 def track(s: Session, named: Sequence[str], picked: scopes.Picked, fetch: bool, reload: bool = False) -> None:
@@ -100,15 +92,7 @@ def fit_arrived(s: Session, request: Request, symbols: Sequence[str]) -> None:
 
     encode_pending(s.con, s.run.run_id)
     work = Work(s.settings.enabled_models, [symbol for symbol in symbols if symbol in s.run.symbols])
-    _count(s, fill(s.con, work, request, s.run.run_id, _pool(s)))
-
-
-def start_workers(s: Session) -> None:
-    """Where there will be much to fit, they start while the prices are checked."""
-    models = [model for model in s.settings.enabled_models.values() if not is_users(model)]
-    changed = work_queue.waiting(s.con, "fill").keys() & set(s.run.symbols)
-    if len(changed) * len(models) > 2 * FEW_ITEMS * FITS_A_BATCH:
-        _pool(s).start(partial(warm_up, models))
+    _count(s, fill(s.con, work, request, s.run.run_id, pool_of(s.settings)))
 
 
 def encode(s: Session) -> None:
@@ -131,13 +115,8 @@ def fit(s: Session, request: Request, models: Sequence[str] = ()) -> None:
         if not market.keep_up(s.con, in_run):
             s.run.portfolios = [name for name in s.run.portfolios if name != MARKET]
     work = Work(s.settings.enabled_models, s.run.symbols, s.run.portfolios, models)
-    filled = fill(s.con, work, request, s.run.run_id, _pool(s), progress.get())
+    filled = fill(s.con, work, request, s.run.run_id, pool_of(s.settings), progress.get())
     _count(s, filled)
-
-
-def _pool(s: Session) -> Pool:
-    asked = s.settings.workers
-    return Pool(asked or min(loky.cpu_count(), _MOST_WORKERS), s.settings.dask_address, sparing=not asked)
 
 
 def _count(s: Session, filled: Filled) -> None:

@@ -8,7 +8,7 @@ SQL = re.compile(r"\.(execute|sql)\(|\b(SELECT .*FROM|INSERT INTO|DELETE FROM)\b
 # These run the user's own query, suggest one, or look after another program's SQLite file.
 NOT_OUR_TABLES = {
     "flows/cli/sql.py",
-    "flows/cli/running.py",
+    "flows/cli/demo.py",
     "flows/prefect/database.py",
     "tasks/sources/yahoo.py",
 }

@@ -88,7 +88,7 @@ def start(
 @app.command()
 def demo(verbose: Verbose = False) -> int:
     """Run the whole nightly offline, on real index prices."""
-    from flows.cli.running import run_demo
+    from flows.cli.demo import run_demo
 
     return run_demo(options.home)
 
@@ -137,7 +137,7 @@ def backfill(
     verbose: Verbose = False,
 ) -> int:
     """Replay a range of days as it would have looked then."""
-    from flows.cli.running import run_backfill
+    from flows.cli.backfill import run_backfill
 
     return run_backfill(
         options.home, symbols or [], portfolio or [], model or [], start, end, refit, replace, dry_run

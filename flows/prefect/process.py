@@ -105,7 +105,7 @@ class ServerProcess:
                 start_new_session=True,  # so that Ctrl-C leaves it up until the flow has reported its end
             )
         answered, deadline = False, time.monotonic() + _START_SECONDS
-        while process.poll() is None and not self._dismissed.wait(0.1):
+        while process.poll() is None and not self._dismissed.wait(0.1 if answered else 0.01):
             if not answered:
                 if answered := answers(self.url, self._secret, seconds=1):
                     self._settled.set()

@@ -32,6 +32,9 @@ _AHEAD = 6
 # One thread each, so that workers do not fight and sums are added in one order.
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
+# The workers that `Pool.start` has started, until the next job takes them.
+_started: list[loky.ProcessPoolExecutor] = []
+
 
 @dataclass(frozen=True)
 class Pool:
@@ -43,17 +46,19 @@ class Pool:
 
     def start(self, warm_up: Callable[[], None]) -> None:
         """Start the local workers now, and have them `warm_up` while this process prepares their work."""
-        if self.workers > 1 and not self.dask_address:
+        if self.workers > 1 and not (self.dask_address or _started):
+            _started.append(_new_executor(self.workers))
             for _ in range(self.workers):
-                _executor(self.workers).submit(warm_up)
+                _started[0].submit(warm_up)
 
     def map(self, function: Callable[[In], Out], items: Iterator[In]) -> Iterator[tuple[In, Out]]:
         """Yield each item with its result, in order, holding only a few at a time."""
         head = deque(islice(items, max(self.workers, FEW_ITEMS)))
-        if self.sparing and len(head) < FEW_ITEMS and not self.dask_address:
+        has_workers_up = self.dask_address or (self.workers > 1 and _started)
+        if self.sparing and len(head) < FEW_ITEMS and not has_workers_up:
             yield from _while_quick(function, head)
         workers, items = min(self.workers, len(head)), chain(_drain(head), items)
-        if workers > 1 or (head and self.dask_address):
+        if workers > 1 or (head and has_workers_up):
             yield from self._spread(function, items, workers)
         elif head:
             with threadpool_limits(1):
@@ -99,9 +104,8 @@ def _drain(items: deque[In]) -> Iterator[In]:
         yield items.popleft()
 
 
-def _executor(workers: int) -> loky.ProcessPoolExecutor:
-    """The one that `Pool.start` started, or else a new one."""
-    return loky.get_reusable_executor(
+def _new_executor(workers: int) -> loky.ProcessPoolExecutor:
+    return loky.ProcessPoolExecutor(
         workers,
         timeout=_IDLE_SECONDS,
         initializer=_start_worker,
@@ -112,7 +116,7 @@ def _executor(workers: int) -> loky.ProcessPoolExecutor:
 
 @contextmanager
 def _local(workers: int) -> Iterator[tuple[Executor, int]]:
-    executor = _executor(workers)
+    executor = _started.pop() if _started else _new_executor(workers)
     try:
         yield executor, workers
     finally:
