@@ -86,8 +86,10 @@ def _damaged_among(file: BufferedReader, count: int, size: int) -> Iterator[bool
 
 
 def _blocks_in_use(con: Connection) -> set[int]:
-    used = set(column(con, "SELECT block_id FROM pragma_metadata_info()"))
-    for table in column(con, """SELECT format('"{}"."{}"', schema_name, table_name) FROM duckdb_tables()"""):
-        blocks = "SELECT DISTINCT unnest([block_id] || additional_block_ids) FROM pragma_storage_info"
-        used.update(column(con, f"{blocks}({literal(table)})"))
-    return used
+    tables = column(con, """SELECT format('"{}"."{}"', schema_name, table_name) FROM duckdb_tables()""")
+    blocks = "SELECT unnest([block_id] || additional_block_ids) FROM pragma_storage_info({})"
+    parts = [
+        "SELECT block_id FROM pragma_metadata_info()",
+        *(blocks.format(literal(name)) for name in tables),
+    ]
+    return set(column(con, f"SELECT DISTINCT * FROM ({' UNION ALL '.join(parts)})"))

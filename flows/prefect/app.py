@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, NoReturn
 
 from filelock import FileLock
 
-from flows.prefect.database import copy_blocks, database_file, is_damage, is_damaged
+from flows.prefect.database import copy_blocks, database_file, has_automations, is_damage, is_damaged
 from tasks.processes import collect_garbage_seldom, die_with
 from warehouse.home import Home
 
@@ -29,6 +29,9 @@ def main(parent: str, descriptor: str, kind: str, rescued: str) -> None:
     database = database_file(Home.find())
     if is_damaged(database):
         _give_up()
+    if kind == "temporary" and not has_automations(database):
+        # The service is slow to start, and takes five seconds to stop if it is caught at work.
+        os.environ.setdefault("PREFECT_SERVER_SERVICES_TRIGGERS_ENABLED", "false")
     asyncio.run(_serve(socket.socket(fileno=int(descriptor)), kind == "temporary", database, rescued))
 
 

@@ -1,7 +1,7 @@
 """A home's own Prefect database: telling when it is damaged, and starting afresh."""
 
 import sqlite3
-from contextlib import closing
+from contextlib import closing, suppress
 from datetime import datetime
 from pathlib import Path
 
@@ -56,6 +56,12 @@ def is_damaged(path: Path, thorough: bool = False) -> bool:
             _read_every_row(path)
     except Exception as error:
         return is_damage(error)
+    return False
+
+
+def has_automations(path: Path) -> bool:
+    with suppress(sqlite3.Error), closing(_read_only(path)) as con:
+        return bool(con.execute("SELECT 1 FROM automation LIMIT 1").fetchone())
     return False
 
 

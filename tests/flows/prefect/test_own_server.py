@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from flows.prefect.database import database_file, is_damaged
+from flows.prefect.database import database_file, has_automations, is_damaged
 from tests.commands import User
 from tests.flows.prefect.servers import python, write_profile
 from warehouse.home import Home
@@ -76,6 +76,13 @@ def test_damage_of_each_kind_is_found_and_a_missing_file_is_none(user, tmp_path)
         shutil.copy(user.database, copy)
         damage()
         assert is_damaged(copy, thorough=True)
+
+
+def test_saved_automations_are_found_so_that_a_temporary_server_runs_them(user, tmp_path):
+    assert not has_automations(tmp_path / "missing.db")
+    assert not has_automations(user.database)
+    execute(user.database, "INSERT INTO automation (name, description, trigger, actions) VALUES ('a', '', '{}', '[]')")
+    assert has_automations(user.database)
 
 
 def test_a_database_damaged_before_or_during_a_run_is_set_aside_and_keeps_its_blocks(user):
