@@ -41,7 +41,7 @@ def add_five_years_of_nights(folder: Path) -> None:
             JOIN fits USING (fit_id) JOIN earlier USING (date)"""
         )
         for table in (REGIMES, FORECASTS, PORTFOLIO_REGIMES):
-            target = ", moved + (target_date - date) AS target_date" if table is FORECASTS else ""
+            target = ", moved + (target_date - date)::INTEGER AS target_date" if table is FORECASTS else ""
             rows = f"FROM {table.name} AS old JOIN earlier USING (date)"
             con.execute(f"INSERT INTO {table.name} SELECT old.* REPLACE (moved AS date{target}) {rows}")
         for table in (REGIMES, FORECASTS):

@@ -18,9 +18,10 @@ QUERIES = Path(__file__).with_name("queries")
 
 # By the column that each key needs. DuckDB packs numbers by their range, and a NULL among them takes as much room.
 _TIDY_ORDER = {
-    "symbol": "symbol",
     "q50": "q50 IS NULL",
+    "transitions": "transitions IS NULL",
     "horizon": "horizon",
+    "symbol": "symbol",
     "model": "model",
     "date": "date",
 }
