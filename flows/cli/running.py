@@ -74,7 +74,8 @@ def run_flow(home: Home, command: str, **parameters: Any) -> Run:
         settings = load_settings(home)
         from flows.pipeline import backfill, nightly
 
-        workers.get_ready(home, settings, until=lambda: not server.is_starting)
+        if command == "run":
+            workers.get_ready(home, settings, until=lambda: not server.is_starting)
         server.wait()
         steps.progress.set(show)
         try:
