@@ -11,7 +11,7 @@ demo: .venv/.installed
 	@$(BIN)/regimes demo
 
 test: .venv/.installed-test .venv/duckdb1
-	$(BIN)/pytest --numprocesses 2 --dist loadgroup
+	$(BIN)/pytest --numprocesses 3 --dist loadgroup
 
 lint: .venv/.installed-test .venv/.installed-lint
 	$(BIN)/ruff check .

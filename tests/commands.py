@@ -1,16 +1,22 @@
 """Running the `regimes` command as a user does."""
 
+import logging
 import os
 import subprocess
 import sys
 import time
-from contextlib import contextmanager, suppress
+import warnings
+from contextlib import chdir, contextmanager, redirect_stderr, redirect_stdout, suppress
+from io import StringIO
 from pathlib import Path
 from unittest.mock import patch
 
 import duckdb
 import psutil
+import pytest
 
+from flows import cli
+from flows.cli import app
 from flows.edits import run_import
 from models.registry import REGISTRY
 from tasks.prices.importing import import_prices
@@ -72,6 +78,25 @@ class User:
         assert done.returncode == exits, done.stdout + done.stderr
         assert "Traceback" not in done.stderr, done.stderr
         return done
+
+    def inline(self, *arguments, exits=0):
+        """A command that runs no flow, in this process, which saves the second that it takes to start."""
+        out, err, log = StringIO(), StringIO(), logging.getLogger("regimes")
+        with (
+            patch.dict(os.environ, self.options()["env"], clear=True),
+            patch.object(sys, "argv", ["regimes", *map(str, arguments)]),
+            patch.multiple(log, handlers=[], propagate=True, level=log.level),
+            patch.object(app, "options", app.Options()),
+            patch.object(cli, "collect_garbage_seldom"),
+            warnings.catch_warnings(),
+            chdir(self.folder),
+            redirect_stdout(out),
+            redirect_stderr(err),
+            pytest.raises(SystemExit) as end,
+        ):
+            cli.main()
+        assert (end.value.code or 0) == exits, out.getvalue() + err.getvalue()
+        return subprocess.CompletedProcess(arguments, exits, out.getvalue(), err.getvalue())
 
     @contextmanager
     def starts(self, *arguments):

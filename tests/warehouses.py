@@ -1,6 +1,7 @@
 """Building small warehouses without Prefect, and comparing them."""
 
 from datetime import date
+from unittest.mock import patch
 
 import pandas as pd
 
@@ -47,12 +48,18 @@ def with_portfolios(**prices):
     return warehouse
 
 
+def in_memory():
+    """An empty warehouse without its columns' comments, which are half the work of making one."""
+    with patch("warehouse.schema._comment"):
+        return connect().execute("SET threads = 1")
+
+
 class Warehouse:
     """The engine on a database in memory, or on the connection given."""
 
     def __init__(self, models=None, con=None, market=False, **prices):
         self.market = market
-        self.con = con or connect()
+        self.con = con or in_memory()
         self.models = models or default_models()
         self.run_id = 0
         if prices:

@@ -75,9 +75,9 @@ def test_every_stored_row_is_kept_and_those_built_on_wrong_cleaning_are_flagged(
     before = tables(user.home / "market.duckdb")
     assert len(before["main.regimes_hindsight"])
     assert len(before["main.archived_forecasts"]) and before["store.forecasts"].flagged.any()
-    assert "the version of garch, jump, random_walk changed" in user("status").stdout
+    assert "the version of garch, jump, random_walk changed" in user.inline("status").stdout
 
-    user("add", "A")
+    user.inline("add", "A")
     migrated = tables(user.home / "market.duckdb")
     for name, rows in before.items():
         if name not in ("store.meta", "store.pending"):

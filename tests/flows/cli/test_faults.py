@@ -52,7 +52,7 @@ def test_after_a_kill_nothing_is_left_running_and_the_next_run_finishes(tmp_path
         backfill.kill()
     wait_for(lambda: have_ended(children), 30)
     assert (alone.home / "market.duckdb").read_bytes() == published
-    assert "Last backfill: killed" in alone("status", exits=1).stdout
+    assert "Last backfill: killed" in alone.inline("status", exits=1).stdout
 
     user.env["REGIMES_NOTIFY"] = webhook.url
     user(*LONG_BACKFILL)
@@ -111,7 +111,7 @@ def test_a_run_with_no_room_to_write_fails_in_one_line_is_notified_and_the_next_
         assert "File too large" in line
         assert webhook.messages == [f"regimes run failed: {line.removeprefix('Error: ')}"]
         assert (user.home / "market.duckdb").read_bytes() == published
-        first = user("status", exits=1).stdout.splitlines()[0]
+        first = user.inline("status", exits=1).stdout.splitlines()[0]
         assert first.startswith("Last run: failed")
         assert shown in first
         webhook.messages.clear()
@@ -126,4 +126,4 @@ def test_a_prefect_server_that_is_down_is_named(user, yahoo, webhook):
     [line] = user("run", exits=1).stderr.splitlines()
     assert "no Prefect server answers" in line
     assert webhook.messages == [f"regimes run failed: {line.removeprefix('Error: ')}"]
-    assert "Last run: failed" in user("status", exits=1).stdout
+    assert "Last run: failed" in user.inline("status", exits=1).stdout

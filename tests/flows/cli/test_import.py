@@ -9,7 +9,7 @@ def test_a_dry_run_says_what_the_import_says_and_stores_nothing(tmp_path):
     user = User(tmp_path)
     for name in ("a.csv", "b.csv"):
         (tmp_path / name).write_text(TEXT)
-    dry = user("import", "a.csv", "b.csv", "--dry-run").stdout
+    dry = user.inline("import", "a.csv", "b.csv", "--dry-run").stdout
     assert not user.home.exists()
     assert dry.splitlines()[:8] == [
         "a.csv, b.csv:",
@@ -22,9 +22,9 @@ def test_a_dry_run_says_what_the_import_says_and_stores_nothing(tmp_path):
         "  numbers have a decimal comma",
     ]
     assert "2 symbols, 4 bars new or changed" in dry
-    assert user("import", "a.csv", "b.csv").stdout.startswith(dry.partition("Dry run")[0])
+    assert user.inline("import", "a.csv", "b.csv").stdout.startswith(dry.partition("Dry run")[0])
 
     (tmp_path / "a.csv").write_text("2021-01-14,11.5\n2021-01-15,12\n")
     again = ("import", "a.csv", "--columns", "date,close", "--dry-run")
-    assert "1 bar new or changed" in user(*again).stdout
-    assert "1 bar new or changed" in user(*again[:-1]).stdout
+    assert "1 bar new or changed" in user.inline(*again).stdout
+    assert "1 bar new or changed" in user.inline(*again[:-1]).stdout

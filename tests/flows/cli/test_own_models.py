@@ -27,13 +27,13 @@ def test_own_models_run_in_workers_beside_a_series_and_a_bad_one_stores_nothing(
     user.imports("A", PRICES)
     spread = PRICES[["date"]].assign(value=PRICES.close / PRICES.close.mean() - 1)
     spread.to_csv(user.folder / "SPREAD.csv", index=False)
-    assert "--series" in user("import", "SPREAD.csv", exits=2).stderr
-    user("import", "SPREAD.csv", "--series")
+    assert "--series" in user.inline("import", "SPREAD.csv", exits=2).stderr
+    user.inline("import", "SPREAD.csv", "--series")
     months = pd.date_range("2017-01-01", "2018-12-01", freq="MS")
     pd.DataFrame({"DATE": months, "CPI": PRICES.close[: len(months)]}).to_csv(
         user.folder / "x.csv", index=False
     )
-    user("import", "x.csv", "--series", "--lag", "40")
+    user.inline("import", "x.csv", "--series", "--lag", "40")
 
     with user.starts("run", "--verbose") as run:
         assert run.wait(300) == 3

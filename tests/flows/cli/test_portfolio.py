@@ -17,29 +17,35 @@ def test_a_book_is_fetched_with_its_rate_shown_in_money_and_repaired(user, yahoo
     files = {"good": "AAA,100\nBBB.L,-1000\n", "typo": "AAA,1\nNOPE,1\n", "other": "AAA,5\n"}
     for name, rows in files.items():
         (user.folder / f"{name}.csv").write_text(f"symbol,quantity\n{rows}")
-    assert "2 positions" in user("portfolio", "set", "Al's book", "good.csv", "--date", "2018-06-01").stdout
-    user("portfolio", "set", "typo", "typo.csv")
-    assert "no figures yet" in user("portfolio", "show", "Al's book").stdout
+    assert (
+        "2 positions"
+        in user.inline("portfolio", "set", "Al's book", "good.csv", "--date", "2018-06-01").stdout
+    )
+    user.inline("portfolio", "set", "typo", "typo.csv")
+    assert "no figures yet" in user.inline("portfolio", "show", "Al's book").stdout
     assert "there is no portfolio 'x'" in user("run", "--portfolio", "x", exits=2).stderr
 
     done = user("run", exits=3)
     assert "Failed: typo: it holds NOPE" in done.stderr
-    assert "it holds NOPE" in user("portfolio", "show", "typo").stdout
+    assert "it holds NOPE" in user.inline("portfolio", "show", "typo").stdout
     assert user.query("SELECT symbol FROM symbols WHERE NOT tracked") == [("GBPUSD=X",)]
     [(name, loss)] = user.query(
         "SELECT portfolio, var_99_money FROM current_portfolio_risk WHERE horizon = 1"
     )
     assert name == "Al's book" and f"({loss:,.0f})" in done.stdout
-    shown = user("portfolio", "show", name).stdout
+    shown = user.inline("portfolio", "show", name).stdout
     assert f"({loss:,.0f})" in shown and "BBB.L" in shown
 
-    changed = user("portfolio", "set", name, "other.csv", "--date", "2018-12-31").stdout
-    assert f"({loss:,.0f})" not in user("portfolio", "show", name).stdout + user("portfolio", "show").stdout
+    changed = user.inline("portfolio", "set", name, "other.csv", "--date", "2018-12-31").stdout
+    assert (
+        f"({loss:,.0f})"
+        not in user.inline("portfolio", "show", name).stdout + user.inline("portfolio", "show").stdout
+    )
     user(*shlex.split(changed.split("Next:")[1])[1:])
-    assert f"{5 * PRICES.close.iloc[-1]:,.0f} USD" in user("portfolio", "show", name).stdout
+    assert f"{5 * PRICES.close.iloc[-1]:,.0f} USD" in user.inline("portfolio", "show", name).stdout
     assert user.query("SELECT count(*) FROM archived_forecasts") == [(0,)]
 
-    user("portfolio", "set", "typo", "other.csv")
+    user.inline("portfolio", "set", "typo", "other.csv")
     assert user.query("SELECT tracked FROM symbols WHERE symbol = 'NOPE'") == [(False,)]
-    user("portfolio", "remove", name)
+    user.inline("portfolio", "remove", name)
     assert user.query("FROM current_portfolio_risk") == [] != user.query("FROM portfolio_risk")

@@ -49,12 +49,12 @@ def test_one_bad_symbol_does_not_stop_the_rest(user, yahoo, prefect_api):
     assert "Failed: O'B*D*: " in user("run", "GOOD", "O'B*D*", exits=3).stderr
     assert user.query("SELECT DISTINCT symbol FROM regimes") == [("GOOD",)]
     assert user.query("SELECT symbol FROM data_issues WHERE kind = 'fetch_failed'") == [("O'B*D*",)]
-    assert "Last run: partial" in user("status", exits=1).stdout
+    assert "Last run: partial" in user.inline("status", exits=1).stdout
     artifacts = prefect_api.post("/artifacts/filter").json()
     assert any("## Failures\n- O'B\\*D\\*: " in artifact["data"] for artifact in artifacts)
 
-    user("remove", "O'B*D*")
-    assert "Failed" not in user("status", exits=1).stdout
+    user.inline("remove", "O'B*D*")
+    assert "Failed" not in user.inline("status", exits=1).stdout
 
 
 def test_backfill_fetches_only_what_is_missing_and_a_dry_run_nothing(user, yahoo):
@@ -78,19 +78,19 @@ def test_a_refused_file_changes_nothing(user):
     PRICES.assign(close=PRICES["close"] * 2, adj_close=PRICES["close"] * 2).to_csv(
         user.folder / "A.csv", index=False
     )
-    [line] = user("import", "A.csv", exits=2).stderr.splitlines()
+    [line] = user.inline("import", "A.csv", exits=2).stderr.splitlines()
     assert "--replace" in line
     assert (user.home / "market.duckdb").read_bytes() == before
 
 
 def test_symbols_are_added_from_a_list_and_removed_with_or_without_their_rows(user):
     (user.folder / "list.txt").write_text("# mine\n^gspc\nEURUSD=X\n")
-    user("add", "--file", "list.txt")
+    user.inline("add", "--file", "list.txt")
     user.imports("A", PRICES)
-    user("remove", "A", "^GSPC")
+    user.inline("remove", "A", "^GSPC")
     assert user.query("SELECT symbol FROM current_regimes") == [("EURUSD=X",)]
     assert user.query("SELECT count(*) FROM prices") == [(330,)]
-    user("remove", "A", "--purge")
+    user.inline("remove", "A", "--purge")
     assert user.query("SELECT symbol FROM prices UNION FROM (SELECT symbol FROM encodings)") == []
 
 

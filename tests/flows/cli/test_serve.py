@@ -47,7 +47,7 @@ def test_serve_catches_up_fires_on_schedule_takes_requests_and_stops_its_childre
     # Six fields: the last one counts seconds, which spares the test a wait for the next minute.
     user = User(tmp_path).configure('schedule = "* * * * * */20"\n' + QUICK)
     listing = yahoo.list("A", PRICES[:-1])
-    user("add", "A")
+    user.inline("add", "A")
     with user.starts("serve") as serving:
         url = api_url(serving)
         assert url.startswith("http://127.0.0.1:")
@@ -97,7 +97,7 @@ def test_serve_rides_out_outages_of_the_profiles_server_and_retries(
     user = User(tmp_path, HOME=str(tmp_path), PREFECT_CLIENT_MAX_RETRIES="0")
     user.configure('schedule = "* * * * * */8"\nretry_after_hours = [0.0003]\n' + QUICK)
     yahoo.list("A", PRICES)
-    user("add", "A")
+    user.inline("add", "A")
     theirs = prefect_env["PREFECT_API_AUTH_STRING"]
     earlier = {run["id"] for run in flow_runs(prefect_api)}
 
@@ -130,7 +130,7 @@ def test_serve_rides_out_outages_of_the_profiles_server_and_retries(
 def test_serve_on_a_given_server_leaves_no_run_behind(user, prefect_api, yahoo, stop, code):
     user.configure(QUICK)
     yahoo.fail(RATE_LIMIT)  # so that the catch-up run is still going when serve is stopped
-    user("add", "A")
+    user.inline("add", "A")
     with user.starts("serve") as serving:
         wait_for(lambda: yahoo.requests)
         deployment = prefect_api.get("/deployments/name/nightly/nightly").json()
@@ -140,7 +140,7 @@ def test_serve_on_a_given_server_leaves_no_run_behind(user, prefect_api, yahoo, 
         serving.send_signal(stop)
         assert serving.wait(90) == code
         wait_for(lambda: have_ended(children), 20)
-    assert re.search("Last run: (killed|failed)", user("status", exits=1).stdout)
+    assert re.search("Last run: (killed|failed)", user.inline("status", exits=1).stdout)
 
 
 def test_a_wrong_password_stops_serve(user):

@@ -81,7 +81,10 @@ def test_damage_of_each_kind_is_found_and_a_missing_file_is_none(user, tmp_path)
 def test_saved_automations_are_found_so_that_a_temporary_server_runs_them(user, tmp_path):
     assert not has_automations(tmp_path / "missing.db")
     assert not has_automations(user.database)
-    execute(user.database, "INSERT INTO automation (name, description, trigger, actions) VALUES ('a', '', '{}', '[]')")
+    execute(
+        user.database,
+        "INSERT INTO automation (name, description, trigger, actions) VALUES ('a', '', '{}', '[]')",
+    )
     assert has_automations(user.database)
 
 
