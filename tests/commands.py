@@ -80,7 +80,7 @@ class User:
         return done
 
     def inline(self, *arguments, exits=0):
-        """A command that runs no flow, in this process, which saves the second that it takes to start."""
+        """A command in this process, which saves the seconds that it takes to start."""
         out, err, log = StringIO(), StringIO(), logging.getLogger("regimes")
         with (
             patch.dict(os.environ, self.options()["env"], clear=True),
@@ -88,6 +88,8 @@ class User:
             patch.multiple(log, handlers=[], propagate=True, level=log.level),
             patch.object(app, "options", app.Options()),
             patch.object(cli, "collect_garbage_seldom"),
+            patch("signal.signal"),
+            self._on_shared_server(),
             warnings.catch_warnings(),
             chdir(self.folder),
             redirect_stdout(out),
@@ -97,6 +99,20 @@ class User:
             cli.main()
         assert (end.value.code or 0) == exits, out.getvalue() + err.getvalue()
         return subprocess.CompletedProcess(arguments, exits, out.getvalue(), err.getvalue())
+
+    @contextmanager
+    def _on_shared_server(self):
+        """Prefect read its variables when the tests imported it."""
+        from prefect.settings import PREFECT_API_AUTH_STRING, PREFECT_API_URL, temporary_settings
+
+        from flows.prefect.server import deliver_logs
+
+        settings = {one: self.env.get(one.name) for one in (PREFECT_API_URL, PREFECT_API_AUTH_STRING)}
+        with temporary_settings(settings):
+            try:
+                yield
+            finally:
+                deliver_logs()
 
     @contextmanager
     def starts(self, *arguments):

@@ -87,7 +87,7 @@ def test_recipes_that_add_a_model_give_it_scores(demo, user, words, model):
             subprocess.run([sys.executable, "-P", "-c", code], check=True, **user.options())
         else:
             for line in code.splitlines():
-                user(*shlex.split(line.removeprefix("regimes")))
+                user.inline(*shlex.split(line.removeprefix("regimes")))
     assert [row[1] for row in user.query(query)].count(model) >= 2
     assert user.query(f"SELECT DISTINCT days, missing_days FROM coverage WHERE model = '{model}'") == [
         (1259, 0)

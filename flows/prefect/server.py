@@ -86,7 +86,7 @@ def prefect_server(
         if process:
             try:
                 if process.is_up and "prefect" in sys.modules:
-                    _deliver_logs()
+                    deliver_logs()
             finally:
                 process.stop()
 
@@ -133,7 +133,7 @@ def _is_ours(home: Home, given: str) -> bool:
     return False
 
 
-def _deliver_logs() -> None:
+def deliver_logs() -> None:
     """Prefect would do this at exit, and retry for over a minute against a server that has gone."""
     from prefect.events.worker import EventsWorker
     from prefect.logging.handlers import APILogWorker

@@ -84,7 +84,7 @@ def test_every_stored_row_is_kept_and_those_built_on_wrong_cleaning_are_flagged(
             pd.testing.assert_frame_equal(migrated[name][rows.columns], rows, obj=name)
 
     user.imports("A", PRICES)
-    user("run")
+    user.inline("run")
     after = tables(user.home / "market.duckdb")
     for name in ("store.regimes", "store.forecasts"):
         old, kept = before[name], after[name][after[name].run_id <= before[name].run_id.max()]

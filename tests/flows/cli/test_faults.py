@@ -31,7 +31,7 @@ def last_night(tmp_path_factory, prefect_env):
     """A home that has had one nightly, and has a new bar."""
     user = User(tmp_path_factory.mktemp("last_night"), **prefect_env).configure(QUICK)
     user.imports("A", PRICES[:-1])
-    user("run", "--no-fetch")
+    user.inline("run", "--no-fetch")
     user.imports("A", PRICES)
     return user.home
 
@@ -115,7 +115,7 @@ def test_a_run_with_no_room_to_write_fails_in_one_line_is_notified_and_the_next_
         assert first.startswith("Last run: failed")
         assert shown in first
         webhook.messages.clear()
-    user("run")
+    user.inline("run")
     assert user.query("SELECT count(*) FROM regimes") == [(2,)]
 
 

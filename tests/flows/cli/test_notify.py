@@ -27,8 +27,8 @@ def test_deliveries_that_fail_show_in_status_and_are_made_up_without_leaking_a_u
     assert "Not delivered: the heartbeat" in status
 
     webhook.status = 200
-    user("run", "A", "GONE", exits=3)
-    user("run", "A")
+    user.inline("run", "A", "GONE", exits=3)
+    user.inline("run", "A")
     [message] = webhook.messages
     assert [line.split(": ")[0] for line in message.splitlines()] == ["GONE", "A"]
     assert "A: stale: no bar since 2018-12-31" in message
@@ -43,7 +43,7 @@ def test_a_healthy_home_is_quiet_until_something_breaks(user, webhook):
     home, yesterday = Home(user.home), datetime.now(UTC).date() - timedelta(days=1)
     calm = sample_prices(last=700)[:300].assign(date=pd.date_range(end=yesterday, periods=300))
     user.configure(QUICK).imports("A", calm, calendar="24/7")
-    user("run")
+    user.inline("run")
     user.inline("status")
     assert (webhook.messages, webhook.beats) == ([], 1)
 
@@ -52,7 +52,7 @@ def test_a_healthy_home_is_quiet_until_something_breaks(user, webhook):
         file.write_bytes(file.read_bytes()[:20_000])
         if file == home.published:
             assert "market.duckdb is damaged" in user.inline("status", exits=1).stderr
-        mending = user("run") if file == home.published else user.inline("add", "A")
+        mending = user.inline("run") if file == home.published else user.inline("add", "A")
         assert mending.stderr.startswith(f"{file.name} was damaged")
         assert webhook.messages.pop() == mending.stderr.strip()
     assert user.inline("status").stdout.count("Repaired, ") == 2

@@ -23,9 +23,9 @@ def test_a_book_is_fetched_with_its_rate_shown_in_money_and_repaired(user, yahoo
     )
     user.inline("portfolio", "set", "typo", "typo.csv")
     assert "no figures yet" in user.inline("portfolio", "show", "Al's book").stdout
-    assert "there is no portfolio 'x'" in user("run", "--portfolio", "x", exits=2).stderr
+    assert "there is no portfolio 'x'" in user.inline("run", "--portfolio", "x", exits=2).stderr
 
-    done = user("run", exits=3)
+    done = user.inline("run", exits=3)
     assert "Failed: typo: it holds NOPE" in done.stderr
     assert "it holds NOPE" in user.inline("portfolio", "show", "typo").stdout
     assert user.query("SELECT symbol FROM symbols WHERE NOT tracked") == [("GBPUSD=X",)]
@@ -41,7 +41,7 @@ def test_a_book_is_fetched_with_its_rate_shown_in_money_and_repaired(user, yahoo
         f"({loss:,.0f})"
         not in user.inline("portfolio", "show", name).stdout + user.inline("portfolio", "show").stdout
     )
-    user(*shlex.split(changed.split("Next:")[1])[1:])
+    user.inline(*shlex.split(changed.split("Next:")[1])[1:])
     assert f"{5 * PRICES.close.iloc[-1]:,.0f} USD" in user.inline("portfolio", "show", name).stdout
     assert user.query("SELECT count(*) FROM archived_forecasts") == [(0,)]
 

@@ -33,20 +33,20 @@ def test_a_symbol_is_fetched_whole_then_by_increments_while_a_reader_holds_the_f
 def test_the_market_comes_with_the_first_run_and_a_run_of_one_member_leaves_it_alone(user, yahoo):
     user.configure("history_years = 0\n" + only_models("hmm", "portfolio_hmm"))
     listings = [yahoo.list(symbol, PRICES[:-1]) for symbol in ("AAA", "BBB")]
-    lead = user("run", "AAA", "BBB").stdout.splitlines()[0]
+    lead = user.inline("run", "AAA", "BBB").stdout.splitlines()[0]
     assert lead.startswith("Market: volatile on 2018-12-28")
     assert lead.endswith("(2 members, 100% of them volatile, average correlation 1.00)")
     for listing in listings:
         listing.prices = PRICES
-    assert user("run", "AAA").stdout.startswith(lead)
-    assert user("run", "BBB").stdout.startswith("Market: volatile on 2018-12-31")
+    assert user.inline("run", "AAA").stdout.startswith(lead)
+    assert user.inline("run", "BBB").stdout.startswith("Market: volatile on 2018-12-31")
     assert user.query("SELECT count(*) FROM market_regimes WHERE members = 2 AND NOT flagged") == [(2,)]
 
 
 def test_one_bad_symbol_does_not_stop_the_rest(user, yahoo, prefect_api):
     user.configure(QUICK)
     yahoo.list("GOOD", PRICES)
-    assert "Failed: O'B*D*: " in user("run", "GOOD", "O'B*D*", exits=3).stderr
+    assert "Failed: O'B*D*: " in user.inline("run", "GOOD", "O'B*D*", exits=3).stderr
     assert user.query("SELECT DISTINCT symbol FROM regimes") == [("GOOD",)]
     assert user.query("SELECT symbol FROM data_issues WHERE kind = 'fetch_failed'") == [("O'B*D*",)]
     assert "Last run: partial" in user.inline("status", exits=1).stdout
@@ -61,9 +61,9 @@ def test_backfill_fetches_only_what_is_missing_and_a_dry_run_nothing(user, yahoo
     user.configure(QUICK).imports("MINE", PRICES)
     yahoo.list("NEW", PRICES)
     request = ["backfill", "MINE", "NEW", "--from", "2018-12-17", "--to", "2018-12-21", "--model", "hmm"]
-    assert "hmm        1             5" in user(*request, "--dry-run").stdout
+    assert "hmm        1             5" in user.inline(*request, "--dry-run").stdout
     assert yahoo.requests == []
-    user(*request)
+    user.inline(*request)
     assert {request.symbol for request in yahoo.requests} == {"NEW"}
     assert user.query("SELECT symbol, origin, count(*) FROM regimes GROUP BY ALL ORDER BY ALL") == [
         ("MINE", "replay", 5),
@@ -100,9 +100,9 @@ def test_a_covariate_symbol_is_fetched_unasked_and_a_row_waits_for_its_bar(user,
     yahoo.list("A", PRICES)
     vix = yahoo.list("^VIX", sample_prices("nasdaq", last=330)[:-1])
     newest = "SELECT max(date)::VARCHAR FROM model_regimes WHERE model = 'nhmm'"
-    assert "waiting for the bar of ^VIX for 2018-12-31" in user("run", "A").stdout
+    assert "waiting for the bar of ^VIX for 2018-12-31" in user.inline("run", "A").stdout
     assert user.query(newest) == [("2018-12-28",)]
     vix.prices = sample_prices("nasdaq", last=330)
-    user("run")
+    user.inline("run")
     assert user.query(newest) == [("2018-12-31",)]
     assert user.query("SELECT symbol FROM current_regimes") == [("A",)]

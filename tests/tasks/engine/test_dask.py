@@ -15,12 +15,15 @@ PRICES = {"A": sample_prices(last=500), "B": sample_prices("nasdaq", last=500)}
 REQUEST = Backfill(PRICES["A"]["date"][260].date(), refit="daily")
 
 
-@pytest.fixture
-def cluster(tmp_path):
+pytestmark = pytest.mark.xdist_group("dask")
+
+
+@pytest.fixture(scope="module")
+def cluster(tmp_path_factory):
     options = {
         "host": "127.0.0.1",
         "dashboard_address": None,
-        "local_directory": tmp_path,
+        "local_directory": tmp_path_factory.mktemp("dask"),
         "silence_logs": 50,
     }
     with LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster:
