@@ -37,7 +37,10 @@ class Settings(BaseSettings):
         description="How far a new symbol is replayed, back from its newest bar; 0 is that bar only.",
     )
     workers: int | None = Field(
-        None, ge=1, le=256, description="Processes that fit models. Unset: one per core, up to 8, and none for a small job."
+        None,
+        ge=1,
+        le=256,
+        description="Processes that fit models. Unset: one per core, up to 8, if worth it.",
     )
     dask_address: str | None = Field(
         None, description="A Dask scheduler to fit on, in place of local workers."
