@@ -6,7 +6,7 @@ import subprocess
 import sys
 import time
 import warnings
-from contextlib import chdir, contextmanager, redirect_stderr, redirect_stdout, suppress
+from contextlib import chdir, contextmanager, nullcontext, redirect_stderr, redirect_stdout, suppress
 from io import StringIO
 from pathlib import Path
 from unittest.mock import patch
@@ -89,7 +89,7 @@ class User:
             patch.object(app, "options", app.Options()),
             patch.object(cli, "collect_garbage_seldom"),
             patch("signal.signal"),
-            self._on_shared_server(),
+            self._on_shared_server() if "PREFECT_API_URL" in self.env else nullcontext(),
             warnings.catch_warnings(),
             chdir(self.folder),
             redirect_stdout(out),
@@ -102,12 +102,12 @@ class User:
 
     @contextmanager
     def _on_shared_server(self):
-        """Prefect read its variables when the tests imported it."""
+        """Prefect reads its variables only when it is first imported."""
         from prefect.settings import PREFECT_API_AUTH_STRING, PREFECT_API_URL, temporary_settings
 
         from flows.prefect.server import deliver_logs
 
-        settings = {one: self.env.get(one.name) for one in (PREFECT_API_URL, PREFECT_API_AUTH_STRING)}
+        settings = {one: self.env[one.name] for one in (PREFECT_API_URL, PREFECT_API_AUTH_STRING)}
         with temporary_settings(settings):
             try:
                 yield
