@@ -78,7 +78,7 @@ class HMM:
         -------
         ndarray of shape (T, K)
         """
-        return np.ascontiguousarray(Inference(self.startprob, *self._prepare(X, Z, lengths)).filtered)
+        return np.ascontiguousarray(self.infer(X, Z, lengths=lengths).filtered)
 
     def smooth(self, X: ArrayLike, Z: Drivers | None = None, *, lengths: ArrayLike | None = None) -> Floats:
         """Each state's probability, given all rows. This looks ahead.
@@ -92,7 +92,7 @@ class HMM:
         -------
         ndarray of shape (T, K)
         """
-        return np.ascontiguousarray(Inference(self.startprob, *self._prepare(X, Z, lengths)).smoothed)
+        return np.ascontiguousarray(self.infer(X, Z, lengths=lengths).smoothed)
 
     def expect(
         self, X: ArrayLike, Z: Drivers | None = None, *, lengths: ArrayLike | None = None
@@ -109,7 +109,7 @@ class HMM:
         smoothed : ndarray of shape (T, K)
         moves : ndarray of shape (K, K)
         """
-        inferred = Inference(self.startprob, *self._prepare(X, Z, lengths))
+        inferred = self.infer(X, Z, lengths=lengths)
         return np.ascontiguousarray(inferred.smoothed), inferred.moves
 
     def infer(self, X: ArrayLike, Z: Drivers | None = None, *, lengths: ArrayLike | None = None) -> Inference:
@@ -158,7 +158,7 @@ class HMM:
         float
             Minus infinity if X is impossible.
         """
-        return Inference(self.startprob, *self._prepare(X, Z, lengths)).log_likelihood
+        return self.infer(X, Z, lengths=lengths).log_likelihood
 
     def transition_matrices(self, Z: Drivers) -> Floats:
         """The matrix that each row of Z gives to the step from that row to the next. The last is tomorrow's.
